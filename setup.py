@@ -1,0 +1,23 @@
+"""Compile the modules that open with `# cython:`. All else is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+extensions = [
+    Extension(
+        ".".join(path.with_suffix("").parts[1:]),
+        [str(path)],
+        # Without fused multiply-add, every processor gives the same scores.
+        extra_compile_args=["-O3", "-g0", "-ffp-contract=off"],
+    )
+    for path in sorted(Path("src").rglob("*.py"))
+    if path.read_bytes().startswith(b"# cython:")
+]
+
+setup(
+    ext_modules=cythonize(extensions, build_dir="build", language_level=3),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
