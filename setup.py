@@ -11,13 +11,13 @@ extensions = [
         ".".join(path.with_suffix("").parts[1:]),
         [str(path)],
         # Without fused multiply-add, every processor gives the same scores.
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=off"],
+        extra_compile_args=["-O3", "-g0", "-ffp-contract=off", "-Wno-sign-compare"],
     )
     for path in sorted(Path("src").rglob("*.py"))
     if path.read_bytes().startswith(b"# cython:")
 ]
 
 setup(
-    ext_modules=cythonize(extensions, build_dir="build", language_level=3),
+    ext_modules=cythonize(extensions, build_dir="build", include_path=["src"], language_level=3),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

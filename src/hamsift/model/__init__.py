@@ -1,0 +1,1 @@
+"""The mathematics: counts → score, weights and calibration. No file, socket or clock."""

@@ -1,0 +1,30 @@
+# What other compiled modules may reach in counts.py.
+
+cimport cython
+
+cdef struct Slot:
+    unsigned int key
+    unsigned int row
+
+cdef struct Totals:
+    long long lessons[2]
+    long long message_mass[2]
+    long long token_mass[2]
+
+cdef unsigned int* words_of(bytes vector) except NULL
+
+@cython.final
+cdef class Counts:
+    cdef Slot* slots
+    cdef unsigned int* table
+    cdef unsigned int rows
+    cdef int bits
+    cdef Totals sums
+
+    cpdef void reserve(self, size_t tokens)
+    cdef size_t find(self, unsigned int key) noexcept nogil
+    cdef unsigned int claim(self, unsigned int key) noexcept nogil
+    cdef bytes locate(self, bytes vector, bint insert)
+    cdef void add_located(
+        self, unsigned int* located, size_t length, bint spam, long long weight
+    ) noexcept nogil

@@ -1,0 +1,79 @@
+"""Judge messages with a model that is in memory."""
+
+from __future__ import annotations
+
+from hamsift.message import Message, WordCounts, read
+from hamsift.model.evidence import raw_score, raw_shares
+from hamsift.tokens import FIELDS, describe, tokenise
+from hamsift.verdict import Evidence, Explanation, Verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import email.message
+    from collections.abc import Iterable
+
+    from hamsift.model.calibration import Calibration
+    from hamsift.model.counts import Counts
+
+    Content = str | bytes | email.message.Message | WordCounts
+
+HAM_CUT = -1.3863  # a probability of 0.2
+
+
+def readable(content: Content) -> Message | WordCounts:
+    return content if isinstance(content, WordCounts) else read(content)
+
+
+class Scorer:
+    """Counts, their calibration and the cuts (as log-odds). It pickles, and has no store."""
+
+    def __init__(
+        self,
+        counts: Counts,
+        calibration: Calibration,
+        false_positive_rate: float,
+        starter_share: float = 0.0,
+    ) -> None:
+        self.counts = counts
+        self.starter_share = starter_share
+        self.spam_cut = calibration.spam_cut(false_positive_rate)
+        self.ham_cut = HAM_CUT
+        # One class alone tells nothing about the other: every score is 0, which is `unsure`.
+        ready = min(counts.lessons) > 0
+        self.slope = calibration.slope if ready else 0.0
+        self.bias = calibration.bias if ready else 0.0
+
+    def classify(self, content: Content) -> Verdict:
+        return self.judge(tokenise(readable(content)))
+
+    def judge(self, vector: bytes) -> Verdict:
+        score = self.slope * raw_score(self.counts, vector) + self.bias
+        if score > self.spam_cut:
+            return Verdict("spam", score)
+        return Verdict("ham" if score < self.ham_cut else "unsure", score)
+
+    def explain(self, content: Content) -> Explanation:
+        message = readable(content)
+        vector = tokenise(message)
+        shares = zip(describe(message), raw_shares(self.counts, vector), strict=True)
+        evidence = [
+            Evidence(token, field, self.slope * share)
+            for (field, token, _), share in shares
+            if self.slope * share
+        ]
+        evidence.sort(key=lambda item: -abs(item.contribution))
+        return Explanation(self.judge(vector), self.bias, evidence, self.starter_share)
+
+    def token_evidence(self, contents: Iterable[Content]) -> dict[tuple[str, str], float]:
+        """The log-odds of each token in these messages, by field and text. The model has no text."""
+        found = {}
+        for content in contents:
+            for field, token, key in describe(readable(content)):
+                if (field, token) not in found:
+                    found[field, token] = raw_score(self.counts, _alone(key))
+        return found
+
+
+def _alone(key: int) -> bytes:
+    """The vector of a message that has just this token, whose raw score is the token's log-odds."""
+    return (1).to_bytes(4 * len(FIELDS), "little") + key.to_bytes(4, "little")

@@ -1,0 +1,132 @@
+"""The portable form of a model: gzipped JSON Lines. docs/storage.md describes it."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import json
+import math
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hamsift.errors import InputError, ModelError
+from hamsift.model.calibration import Calibration
+from hamsift.model.counts import WEIGHT_ONE, blocks_needed
+from hamsift.store import ledger, tables
+from hamsift.store.database import FORMAT, Database, Transaction
+from hamsift.store.state import Lesson, State
+from hamsift.tokens import SCHEME
+
+KIND = "hamsift export"
+LABELS = ("ham", "spam")
+LINE_BYTES = 1 << 20
+MAX_WEIGHT = 64 * WEIGHT_ONE
+
+
+def write(database: Database, path: str) -> int:
+    """Export the model, and return the number of lessons. A failure leaves `path` as it was."""
+    if os.path.exists(path) and os.path.getsize(path) and not _is_export(path):
+        raise InputError(f"{path} exists and is not an export, so it was left alone")
+    try:
+        with Transaction(database, write=False), _replacing(path) as file:
+            state = tables.read_state(database)
+            header = {
+                "kind": KIND,
+                "format": FORMAT,
+                "scheme": SCHEME,
+                "lessons": state.lessons,
+                "changes": state.changes,
+                "calibration": state.calibration.numbers(),
+            }
+            file.write(json.dumps(header).encode() + b"\n")
+            for lesson in ledger.lessons(database):
+                row = {
+                    "id": lesson.identity.hex(),
+                    "label": LABELS[lesson.spam],
+                    "weight": lesson.weight,
+                    "time": lesson.time,
+                    "tokens": base64.b64encode(lesson.vector).decode(),
+                }
+                file.write(json.dumps(row).encode() + b"\n")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    return state.lessons
+
+
+@contextmanager
+def _replacing(path: str) -> Iterator[gzip.GzipFile]:
+    target = os.path.realpath(path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise InputError(f"cannot export to {path}: it is not a regular file")
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as folder:
+        descriptor, draft = tempfile.mkstemp(dir=folder)
+        with open(descriptor, "wb") as raw:
+            with gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
+                yield file
+            raw.flush()
+            os.fsync(descriptor)
+        os.replace(draft, target)
+
+
+def _is_export(path: str) -> bool:
+    try:
+        read_state(path)
+    except (InputError, ModelError):
+        return False
+    return True
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[tuple[dict[str, Any], Iterator[Any]]]:
+    try:
+        with gzip.open(path) as file:
+            rows = map(json.loads, iter(lambda: file.readline(LINE_BYTES), b""))
+            header = next(rows, {})
+            if header["kind"] != KIND:
+                raise ValueError
+            tables.check_versions(path, header["format"], header["scheme"])
+            yield header, rows
+    except (
+        gzip.BadGzipFile, zlib.error, EOFError, LookupError, RecursionError, TypeError, ValueError
+    ) as error:  # fmt: skip
+        raise InputError(f"{path} is not a hamsift export, or is damaged") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_state(path: str) -> State:
+    with _reading(path) as (header, _):
+        numbers = [float(number) for number in header["calibration"]]
+        if not all(map(math.isfinite, numbers)):
+            raise ValueError
+        state = State()
+        state.changes, state.calibration = _within(header["changes"], 1 << 62), Calibration(*numbers)
+        return state
+
+
+def read_lessons(path: str) -> Iterator[Lesson]:
+    with _reading(path) as (header, rows):
+        count = 0
+        for row in rows:
+            vector = base64.b64decode(row["tokens"], validate=True)
+            blocks_needed(vector, 0)  # refuses a malformed vector
+            yield Lesson(
+                bytes.fromhex(row["id"]),
+                bool(LABELS.index(row["label"])),
+                vector,
+                _within(row["weight"], MAX_WEIGHT),
+                _within(row["time"], 1 << 62),
+            )
+            count += 1
+        if count != header["lessons"]:
+            raise ValueError
+
+
+def _within(number: object, highest: int) -> int:
+    if not isinstance(number, int) or not 0 <= number <= highest:
+        raise ValueError
+    return number

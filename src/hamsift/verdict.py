@@ -1,0 +1,77 @@
+"""What the filter answers."""
+
+from __future__ import annotations
+
+from math import exp
+
+
+def probability(log_odds: float) -> float:
+    """The logistic function, which neither overflows nor loses a small answer."""
+    odds = exp(-abs(log_odds))
+    return (1 if log_odds >= 0 else odds) / (1 + odds)
+
+
+class Verdict:
+    """`label` is "spam", "ham" or "unsure", and `score` is the log-odds of spam."""
+
+    __slots__ = ("label", "score")
+
+    def __init__(self, label: str, score: float) -> None:
+        self.label = label
+        self.score = score
+
+    @property
+    def probability(self) -> float:
+        """The probability of spam."""
+        return probability(self.score)
+
+    def as_dict(self) -> dict[str, object]:
+        return {"verdict": self.label, "probability": self.probability, "score": self.score}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Verdict) and self.as_dict() == other.as_dict()
+
+    def __hash__(self) -> int:
+        return hash((self.label, self.score))
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        return f"<{name} {self.label}, probability={self.probability:.4f}, score={self.score:.2f}>"
+
+
+class Evidence:
+    """What one token adds to a score: towards spam if positive."""
+
+    __slots__ = ("contribution", "field", "token")
+
+    def __init__(self, token: str, field: str, contribution: float) -> None:
+        self.token = token
+        self.field = field
+        self.contribution = contribution
+
+    def as_dict(self) -> dict[str, object]:
+        return {"token": self.token, "field": self.field, "contribution": self.contribution}
+
+    def __repr__(self) -> str:
+        return f"<Evidence {self.field} {self.token!r} {self.contribution:+.3f}>"
+
+
+class Explanation(Verdict):
+    """A verdict whose score is `bias` plus the contributions in `evidence`, strongest first."""
+
+    __slots__ = ("bias", "evidence", "starter_share")
+
+    def __init__(
+        self, verdict: Verdict, bias: float, evidence: list[Evidence], starter_share: float
+    ) -> None:
+        super().__init__(verdict.label, verdict.score)
+        self.bias = bias
+        self.evidence = evidence
+        self.starter_share = starter_share
+
+    def as_dict(self) -> dict[str, object]:
+        return super().as_dict() | {
+            "bias": self.bias,
+            "evidence": [item.as_dict() for item in self.evidence],
+            "starter_share": self.starter_share,
+        }
