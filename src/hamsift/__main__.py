@@ -1,0 +1,7 @@
+"""`python -m hamsift` is the `hamsift` command."""
+
+import sys
+
+from hamsift.cli import main
+
+sys.exit(main())

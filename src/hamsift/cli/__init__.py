@@ -1,0 +1,47 @@
+"""The `hamsift` command: find the subcommand, run it, and turn its failures into one line.
+
+Each command is a module here with `add_arguments(parser)` and `run(args) -> int`. Its docstring
+is its help: a one-line summary first and an example last. Only the command that runs is imported.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from hamsift.errors import HamsiftError
+
+FAILED = 1
+INTERRUPTED = 130  # 128 + the signal's number, as shells report it
+PIPE_CLOSED = 141
+
+
+def main(argv: list[str] | None = None) -> int:
+    from hamsift.cli.output import warn
+    from hamsift.cli.parser import parse
+
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_output()
+        return PIPE_CLOSED
+    except HamsiftError as error:
+        warn(str(error))
+        return FAILED
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        _drop_output()
+        return FAILED
+    return status
+
+
+def _drop_output() -> None:
+    """Keep the interpreter from failing again as it flushes standard output on exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

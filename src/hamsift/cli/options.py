@@ -1,0 +1,69 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+    from hamsift.filter import Filter
+
+# For each option of the model: its name in the arguments, its placeholder and its help.
+MODEL_OPTIONS = {
+    "--model": (
+        "model",
+        "MODEL",
+        "a file or a PostgreSQL URL (default: HAMSIFT_MODEL, else your own model)",
+    ),
+    "--false-positive-rate": (
+        "false_positive_rate",
+        "RATE",
+        "the share of good mail that may be marked spam (default: 0.1%%)",
+    ),
+}
+
+
+def add_model(parser: ArgumentParser, *, judges: bool = True) -> None:
+    """Add --model and, for a command that gives verdicts, --false-positive-rate."""
+    for option, (name, placeholder, help) in MODEL_OPTIONS.items():
+        if judges or name == "model":
+            parser.add_argument(option, dest=name, metavar=placeholder, help=help)
+        else:
+            parser.set_defaults(**{name: None})
+
+
+def open_filter(args: Namespace, **keywords: Any) -> Filter:
+    from hamsift.filter import Filter
+
+    return Filter(args.model, false_positive_rate=args.false_positive_rate, **keywords)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="write JSON Lines")
+
+
+def add_columns(parser: ArgumentParser) -> None:
+    for kind in ("text", "label"):
+        parser.add_argument(
+            f"--{kind}-column",
+            metavar="COLUMN",
+            help=f"the {kind}s' column in a table: its name, or its number from 1",
+        )
+
+
+def add_jobs(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs",
+        type=_count,
+        metavar="N",
+        help="how many processes work at once (default: all cores, on large inputs)",
+    )
+
+
+def _count(text: str) -> int:
+    from argparse import ArgumentTypeError
+
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
