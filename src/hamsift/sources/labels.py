@@ -1,0 +1,45 @@
+"""The ways in which people and programs say "spam" and "ham"."""
+
+from __future__ import annotations
+
+from hamsift.errors import InputError
+
+
+def _meaning(label: str, spellings: str) -> dict[str, str]:
+    return dict.fromkeys(spellings.split(","), label)
+
+
+WORDS = _meaning("spam", "spam,junk") | _meaning(
+    "ham", "ham,not spam,not_spam,not-spam,notspam,nonspam,non-spam,non spam,legit,legitimate"
+)
+# These answer the question "is it spam?", as spreadsheets do in several languages.
+ANSWERS = _meaning("spam", "1,1.0,1.00,true,yes,wahr,vrai,verdadero") | _meaning(
+    "ham", "0,0.0,0.00,false,no,falsch,faux,falso"
+)
+SPELLINGS = WORDS | ANSWERS
+
+# What mail programs call their folders, and Gmail its labels in its commoner languages.
+SPAM_FOLDERS = {
+    *("spam", "junk", "junk e-mail", "junk email", "junk mail", "bulk mail"),
+    *("спам", "迷惑メール", "垃圾邮件", "垃圾郵件", "스팸함"),
+}
+UNTAUGHT_FOLDERS = {
+    *("trash", "bin", "deleted items", "deleted messages", "drafts", "draft", "chat", "chats"),
+    *("sent", "sent items", "sent mail", "sent messages", "outbox", "unsent messages"),
+    *("papierkorb", "entwürfe", "gesendet", "corbeille", "brouillons", "messages envoyés"),
+    *("papelera", "borradores", "enviados", "lixeira", "rascunhos", "cestino", "bozze"),
+    *("корзина", "черновики", "отправленные", "ゴミ箱", "下書き", "送信済みメール"),
+}
+
+
+def spelling(value: object) -> str:
+    return str(value).strip().lower()
+
+
+def parse(value: object) -> str | None:
+    """The label that a cell or a JSON value stands for, or None if it is empty."""
+    text = "" if value is None else spelling(value)
+    if text and text not in SPELLINGS:
+        shown = str(value).strip()[:40]
+        raise InputError(f"unknown label {shown!r}: use spam or ham, 1 or 0, or true or false")
+    return SPELLINGS.get(text)

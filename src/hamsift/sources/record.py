@@ -1,0 +1,87 @@
+"""What a source gives: records, in partitions."""
+
+from __future__ import annotations
+
+from hamsift import limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from hamsift.message import WordCounts
+
+PARTITION_BYTES = 1024 * 1024
+
+
+class Record:
+    """One message: mail as `bytes`, plain text as `str`, or a row of word counts.
+
+    `source` says where it is. `taught` is false for mail that is known to be neither spam nor
+    good incoming mail, such as drafts and trash: it has no label and is never a lesson.
+    """
+
+    __slots__ = ("content", "label", "source", "taught")
+
+    def __init__(
+        self,
+        source: str,
+        content: bytes | str | WordCounts,
+        label: str | None = None,
+        taught: bool = True,
+    ) -> None:
+        self.source = source
+        self.content = content
+        self.label = label
+        self.taught = taught
+
+    def __repr__(self) -> str:
+        return f"<Record {self.source} {self.label}>"
+
+
+class BadRecord:
+    """A record that cannot be used, and why."""
+
+    __slots__ = ("reason", "source")
+
+    def __init__(self, source: str, reason: str) -> None:
+        self.source = source
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.reason}"
+
+    def __repr__(self) -> str:
+        return f"<BadRecord {self}>"
+
+
+def oversized(source: str) -> BadRecord:
+    return BadRecord(source, f"larger than the limit of {limits.MESSAGE_BYTES:,} bytes a message")
+
+
+class Options:
+    """What the user said about how to read a source."""
+
+    def __init__(self, text_column: str | None, label_column: str | None, labels: bool) -> None:
+        self.text_column = text_column
+        self.label_column = label_column
+        self.labels = labels
+
+
+class Partition:
+    """A part of a source that can be pickled, and read in another process by iterating it."""
+
+    size: int  # about how many bytes of input it stands for
+
+    def __iter__(self) -> Iterator[Record | BadRecord]:
+        raise NotImplementedError
+
+
+class Batch(Partition):
+    """Records that have been read already, because their source cannot be entered half-way."""
+
+    def __init__(self, records: list[Record | BadRecord], size: int = 0) -> None:
+        self.records = records
+        self.size = size
+
+    def __iter__(self) -> Iterator[Record | BadRecord]:
+        return iter(self.records)

@@ -1,0 +1,123 @@
+"""Delimited text and spreadsheets → rows of cells, each with the number of its first line."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from hamsift import limits
+from hamsift.errors import InputError
+from hamsift.message.charset import decode
+from hamsift.sources import labels
+
+# In place of its cells, a row that cannot be read has the reason.
+Row = tuple[int, list[str] | str]
+
+WHOLE_LINE = "\x1f"  # as a separator that no text holds, it makes a table of one column
+UNCLOSED = "a quotation mark opens here and is not closed"
+
+
+def text_lines(blocks: Iterable[bytes]) -> Iterator[str]:
+    held: list[bytes] = []
+    for block in blocks:
+        # A final CR may be the first half of a CRLF.
+        cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        if cut:
+            yield from io.StringIO(decode(b"".join([*held, block[:cut]])), newline="")
+            held.clear()
+        held.append(block[cut:])
+        if sum(map(len, held)) > limits.MESSAGE_BYTES:
+            raise InputError(f"a line is longer than the limit of {limits.MESSAGE_BYTES:,} bytes")
+    yield from io.StringIO(decode(b"".join(held)), newline="")
+
+
+def delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Read CSV. A stray quotation mark spoils at most its own row, and swallows no other."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
+    source = _Lines(lines)
+    reader = csv.reader(source, delimiter=separator, strict=True)
+    number = 1
+    while True:
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        taken = source.take()
+        if cells is not None and not _holds_rows(taken, separator):
+            yield number, cells
+        else:
+            if len(taken) > 1:
+                # Its first quotation mark was taken for the closing one, but may open a row.
+                source.again.append(taken.pop())
+            for offset, line in enumerate(taken):
+                yield number + offset, _alone(line, separator)
+        number += len(taken)
+
+
+class _Lines:
+    """Lines, with a memory of those that went into the row at hand."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = iter(lines)
+        self._taken: list[str] = []
+        self.again: list[str] = []
+
+    def __iter__(self) -> _Lines:
+        return self
+
+    def __next__(self) -> str:
+        self._taken.append(self.again.pop() if self.again else next(self._lines))
+        return self._taken[-1]
+
+    def take(self) -> list[str]:
+        taken, self._taken = self._taken, []
+        return taken
+
+
+def _holds_rows(lines: list[str], separator: str) -> bool:
+    """Whether two stray marks enclose other rows, in a file that is seldom quoted at all."""
+    return separator == "\t" and any(
+        labels.spelling(line.partition("\t")[0]) in labels.WORDS
+        for line in lines[1:]
+        if "\t" in line
+    )
+
+
+def _alone(line: str, separator: str) -> list[str] | str:
+    """Read a line whose quotation marks break the rules."""
+    line = line.rstrip("\r\n")
+    if separator in ("\t", WHOLE_LINE):
+        return line.split(separator)
+    try:
+        cells = next(csv.reader([line + "\n"], delimiter=separator))
+    except csv.Error as error:
+        return str(error)
+    return UNCLOSED if cells and cells[-1].endswith("\n") else cells
+
+
+def spreadsheet(data: bytes) -> dict[str, list[Row]]:
+    """The rows of each visible sheet, by its name."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        return {
+            sheet.name: list(_sheet_rows(book.get_sheet_by_name(sheet.name)))
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible
+        }
+    except CalamineError:
+        raise InputError("not a readable spreadsheet (unpack a zip archive first)") from None
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    for number, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        yield number, list(map(_text, cells))
+
+
+def _text(cell: object) -> str:
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -1,0 +1,135 @@
+"""Read a table: choose its separator or sheet, then turn its rows into records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from hamsift import limits
+from hamsift.errors import InputError
+from hamsift.sources import columns, labels, rows
+from hamsift.sources.columns import Table
+from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Options, Partition, Record
+from hamsift.sources.rows import Row
+from hamsift.sources.stream import Stream
+
+SEPARATORS = ("\t", ",", ";", "|")
+SAMPLE_ROWS = 200
+BATCH_ROWS = 2000
+SPREADSHEET_BYTES = 4 * limits.MESSAGE_BYTES
+
+
+def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
+    """The partitions of delimited text, or None if nothing says that the text is a table."""
+    sample = list(rows.text_lines([stream.head]))
+    ranks = {
+        separator: _rank(_sample(rows.delimited(sample, separator)), options)
+        for separator in SEPARATORS
+    }
+    separator = max(ranks, key=ranks.__getitem__)
+    recognised, regular = ranks[separator]
+    declared = stream.suffix in (".csv", ".tsv", ".tab") or options.text_column
+    if not recognised:
+        lines = Table(_sample(rows.delimited(sample, rows.WHOLE_LINE)), options)
+        if not declared and not (lines.is_named and lines.start == 1 and lines.body):
+            return None
+        if lines.is_named or regular < 0.9:
+            separator = rows.WHOLE_LINE
+    found = rows.delimited(rows.text_lines(stream.blocks), separator)
+    return _partitions(stream.name, found, separator, options)
+
+
+def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
+    """Read each sheet that has usual names or labels, or else the first that has anything."""
+    try:
+        data = stream.whole(SPREADSHEET_BYTES)
+        if data is None:
+            raise InputError(f"larger than the limit of {SPREADSHEET_BYTES:,} bytes a spreadsheet")
+        sheets = {name: found for name, found in rows.spreadsheet(data).items() if _sample(found)}
+    except InputError as error:
+        raise _placed(stream.name, error) from None
+    tables = {name: Table(_sample(found), options) for name, found in sheets.items()}
+    chosen = [name for name, table in tables.items() if _is_recognised(table)] or list(sheets)[:1]
+    for name in chosen:
+        place = f"{stream.name}:{name}" if len(chosen) > 1 else stream.name
+        yield from _partitions(place, sheets[name], " ", options)
+
+
+def _is_filled(row: Row) -> bool:
+    return any(cell.strip() for cell in row[1])
+
+
+def _sample(found: Iterable[Row]) -> list[list[str]]:
+    filled = islice(filter(_is_filled, found), SAMPLE_ROWS)
+    return [cells for _, cells in filled if isinstance(cells, list)]
+
+
+def _is_recognised(table: Table) -> bool:
+    return table.is_named or bool(table.label_candidates())
+
+
+def _rank(sample: list[list[str]], options: Options) -> tuple[bool, float]:
+    """Whether a separator brings out usual names or labels, and how regular it makes the rows."""
+    table = Table(sample, options)
+    lengths = [len(cells) for cells in table.body or [table.header]]
+    split = [length for length in lengths if length > 1]
+    regular = max(map(split.count, set(split)), default=0) / len(lengths)
+    # Prose has commas too: one stray "yes," or "Message," does not make it a table.
+    recognised = table.width > 1 and 2 * len(split) >= len(lengths) and _is_recognised(table)
+    return recognised and (table.is_named or table.has_labels()), regular
+
+
+def _placed(name: str, error: InputError) -> InputError:
+    return InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}")
+
+
+def _partitions(
+    name: str, found: Iterable[Row], separator: str, options: Options
+) -> Iterator[Partition]:
+    batch = Batch([])
+    try:
+        for record in _records(name, filter(_is_filled, found), separator, options):
+            batch.records.append(record)
+            batch.size += len(str(record.content)) if isinstance(record, Record) else 0
+            if batch.size >= PARTITION_BYTES or len(batch.records) >= BATCH_ROWS:
+                yield batch
+                batch = Batch([])
+    except InputError as error:
+        raise _placed(name, error) from None
+    if batch.records:
+        yield batch
+
+
+def _records(
+    name: str, found: Iterator[Row], separator: str, options: Options
+) -> Iterator[Record | BadRecord]:
+    first = list(islice(found, SAMPLE_ROWS))
+    table = Table(_sample(first), options)
+    readable = [number for number, cells in first if isinstance(cells, list)]
+    header_line = readable[table.start - 1] if table.start else 0
+    label = table.label_column() if table.body else None
+    texts = table.text_columns(label) if table.body else []
+    for number, cells in chain(first, found):
+        if number <= header_line or cells == table.header:
+            continue
+        try:
+            if isinstance(cells, str):
+                raise InputError(cells)
+            text = _text(cells, texts, table, separator)
+            value = cells[label] if options.labels and label in range(len(cells)) else None
+            yield Record(f"{name}:{number}", text, labels.parse(value))
+        except InputError as error:
+            yield BadRecord(f"{name}:{number}", str(error))
+
+
+def _text(cells: list[str], texts: list[int], table: Table, separator: str) -> str:
+    if not texts or len(cells) <= max(texts):
+        raise InputError("the row has no cell for the text")
+    parts = [cells[column] for column in texts]
+    used = columns.width(cells)
+    if texts[-1] == table.width - 1 and used > table.width:
+        # Separators in a last column that was not quoted belong to its text.
+        parts[-1] = separator.join(cells[texts[-1] : used])
+    elif table.header and used > len(table.header):
+        raise InputError("the row has more cells than the header: is a text not in quotes?")
+    return "\n".join(filter(None, parts))
