@@ -6,22 +6,36 @@ is its help: a one-line summary first and an example last. Only the command that
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 
 from hamsift.errors import HamsiftError
 
 FAILED = 1
+MISUSED = 2
+PARTLY_DONE = 3
 INTERRUPTED = 130  # 128 + the signal's number, as shells report it
 PIPE_CLOSED = 141
 
 
 def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    if arguments[:1] == ["filter"]:
+        from hamsift.cli import filter
+
+        return filter.main(arguments)
+    return _run(arguments)
+
+
+def _run(arguments: list[str]) -> int:
     from hamsift.cli.output import warn
     from hamsift.cli.parser import parse
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = parse(sys.argv[1:] if argv is None else argv)
+        args = parse(arguments)
         status: int = args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     import rich.console
     import rich.progress
 
+    from hamsift.sources import Record
+    from hamsift.verdict import Verdict
+
 COLOURS = {"spam": "red", "ham": "green", "unsure": "yellow"}
 PROGRESS_DELAY_SECONDS = 0.5
 
@@ -25,7 +28,12 @@ def safe(text: str) -> str:
 
 
 def warn(message: str) -> None:
-    print("hamsift:", safe(message), file=sys.stderr)
+    """Write a line to standard error. Where that is closed or full, the work goes on."""
+    try:
+        if sys.stderr:
+            print("hamsift:", safe(message), file=sys.stderr, flush=True)
+    except OSError:
+        sys.stderr = None
 
 
 def json_line(value: Mapping[str, object]) -> str:
@@ -37,6 +45,19 @@ def json_line(value: Mapping[str, object]) -> str:
 
 def print_json(value: Mapping[str, object]) -> None:
     sys.stdout.write(json_line(value))
+
+
+def verdict_line(record: Record, verdict: Verdict) -> str:
+    return f"{verdict.label}\t{verdict.probability:.4f}\t{safe(record.source)}\n"
+
+
+def print_counts(counts: Mapping[str, int], *, as_json: bool) -> None:
+    """The outcome of a command that changes the model, such as "3 learned, 1 already known"."""
+    if as_json:
+        print_json(counts)
+        return
+    shown = {name: count for name, count in counts.items() if count} or dict([*counts.items()][:1])
+    print(", ".join(f"{count} {name.replace('_', ' ')}" for name, count in shown.items()))
 
 
 def on_terminal() -> bool:
@@ -71,17 +92,23 @@ class Progress:
         if self._bar:
             self._bar.stop()
 
-    def advance(self, amount: float = 1) -> None:
+    def advance(self, amount: float = 1, *, note: str = "") -> None:
         self._done += amount
         if self._bar is None and time.monotonic() > self._due:
             self._bar = self._start()
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=self._done)
+            self._bar.update(self._bar.task_ids[0], completed=self._done, note=note)
 
     def _start(self) -> rich.progress.Progress:
-        from rich.progress import Progress
+        from rich.progress import Progress, TextColumn
 
-        bar = Progress(console=console(stderr=True), transient=True, redirect_stdout=False)
-        bar.add_task(self._title, total=self._total, completed=int(self._done))
+        bar = Progress(
+            *Progress.get_default_columns(),
+            TextColumn("{task.fields[note]}"),
+            console=console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        bar.add_task(self._title, total=self._total, completed=int(self._done), note="")
         bar.start()
         return bar

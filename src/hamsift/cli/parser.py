@@ -6,6 +6,7 @@ import argparse
 import sys
 from importlib import import_module
 
+from hamsift.cli import MISUSED
 from hamsift.cli.output import warn
 
 TYPE_CHECKING = False
@@ -36,7 +37,6 @@ Example:
   hamsift explain message.eml
 
 'hamsift COMMAND --help' says more about each command."""
-MISUSED = 2
 
 
 class Parser(argparse.ArgumentParser):
@@ -91,6 +91,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     """The options, with `run`, the command's function, and `parser`, to report misuse."""
     if arguments and arguments[0] in COMMANDS:
         args, unknown = build(arguments[:1]).parse_known_args(arguments)
+        # argparse stops gathering paths at the first option.
+        while unknown and "paths" in args and (unknown[0] == "-" or unknown[0][:1] != "-"):
+            args.paths.append(unknown.pop(0))
         if unknown:
             args.parser.error(f"unrecognized arguments: {' '.join(unknown)}")
         return args

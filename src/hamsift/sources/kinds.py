@@ -76,7 +76,7 @@ def is_word_counts(lines: list[bytes]) -> bool:
         counted = len(fields) >= 4 and all(map(bytes.isdigit, fields[3::2]))
         return counted and not len(fields) % 2 and (len(fields) >= 8 or _is_label(fields[1]))
 
-    return _most([fits(line) for line in lines if not line.count(b"\t") == 2])
+    return _most([fits(line) for line in lines if line.count(b"\t") != 2])
 
 
 def is_index(lines: list[bytes], path: str) -> bool:

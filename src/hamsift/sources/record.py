@@ -48,7 +48,7 @@ class BadRecord:
         self.reason = reason
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.reason}"
+        return f"{self.source}: {self.reason}" if self.source else self.reason
 
     def __repr__(self) -> str:
         return f"<BadRecord {self}>"

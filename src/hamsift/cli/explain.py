@@ -1,0 +1,50 @@
+"""Show the evidence behind a verdict.
+
+The score is the bias plus every token's contribution. A terminal shows the strongest words on
+each side. A pipe gets them all: contribution, field and token, separated by tabs.
+
+Example:
+  hamsift explain message.eml
+  hamsift explain inbox.mbox:17
+  hamsift explain --text "You have WON a prize!"
+"""
+
+from __future__ import annotations
+
+from hamsift.cli import inputs, options, output
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from hamsift.sources import Record
+    from hamsift.verdict import Explanation
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    inputs.add_arguments(parser)
+    options.add_model(parser)
+    options.add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    partitions = inputs.given(args)
+    work = inputs.Work("Explaining", args.paths, jobs=1, bar=False)
+    with options.open_filter(args) as filter:
+        scorer = filter.scorer()
+    work.visit(lambda record: _show(args, record, scorer.explain(record.content)), partitions)
+    return work.status()
+
+
+def _show(args: Namespace, record: Record, explanation: Explanation) -> None:
+    if args.json:
+        output.print_json({"source": record.source, **explanation.as_dict()})
+    elif output.on_terminal():
+        from hamsift.cli import views
+
+        views.print_explanation(record, explanation)
+    else:
+        print(output.verdict_line(record, explanation), end="")
+        print(f"{explanation.bias:+.4f}\tbias\t")
+        for item in explanation.evidence:
+            print(f"{item.contribution:+.4f}\t{item.field}\t{output.safe(item.token)}")

@@ -1,0 +1,170 @@
+"""The messages that a command is given: open them, work through them, and report bad records."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from functools import partial
+from itertools import chain
+
+from hamsift import bulk, sources
+from hamsift.cli import FAILED, PARTLY_DONE, options
+from hamsift.cli.output import Progress, warn
+from hamsift.errors import InputError
+from hamsift.sources import BadRecord, Batch, Partition, Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
+HOPELESS_RECORDS = 1000  # a source that opens with so many bad records is refused as a whole
+NO_LABELS = "no labels: give it after --spam or --ham, or name its --label-column"
+
+
+def add_arguments(parser: ArgumentParser, placeholder: str = "PATH", help: str = "") -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar=placeholder,
+        help=help or "a message, mailbox, folder or table, or - for standard input",
+    )
+    parser.add_argument("--text", help="a plain text, in place of files")
+    options.add_columns(parser)
+
+
+def text_partition(text: str) -> Partition:
+    from hamsift.message.charset import decode
+
+    return Batch([Record("text", text if text.isascii() else decode(os.fsencode(text)))])
+
+
+def check(args: Namespace, paths: list[str]) -> None:
+    """Find missing and unreadable files before any work is done."""
+    if paths.count("-") > 1:
+        args.parser.error("standard input can be read only once")
+    for path in paths:
+        sources.check(_file_of(path))
+
+
+def given(args: Namespace) -> Iterator[Partition]:
+    """The partitions of a command that has no use for labels."""
+    if args.text is not None:
+        if args.paths:
+            args.parser.error(
+                "give paths or --text, not both (a text of several words needs quotes)"
+            )
+        return iter([text_partition(args.text)])
+    if not args.paths and os.isatty(0):
+        args.parser.error("give a path, --text, or a message on standard input")
+    paths = args.paths or ["-"]
+    check(args, paths)
+    return chain.from_iterable(guarded(opened(args, path)) for path in paths)
+
+
+def opened(
+    args: Namespace, path: str, *, labels: bool = False, need_labels: bool = False
+) -> Iterator[Partition]:
+    """A source's partitions. If it seems to have nothing usable, asking for the first raises."""
+    found = _partitions(args, path, labels)
+    seen, faults = [], []
+    for partition in found:
+        seen.append(partition)
+        for record in partition:
+            if isinstance(record, BadRecord):
+                faults.append(str(record))
+            elif need_labels and record.taught and not record.label:
+                faults.append(f"{path}: {NO_LABELS}")
+            else:
+                yield from _emptied(seen)
+                yield from found
+                return
+        if len(faults) >= HOPELESS_RECORDS:
+            break
+    if faults:
+        raise InputError(faults[0])
+
+
+def _emptied(partitions: list[Partition]) -> Iterator[Partition]:
+    while partitions:
+        yield partitions.pop(0)
+
+
+def guarded(partitions: Iterable[Partition]) -> Iterator[Partition]:
+    """Report a source that breaks off as one bad record, so that the others are still read."""
+    try:
+        yield from partitions
+    except InputError as error:
+        yield Batch([BadRecord("", str(error))])
+
+
+def _file_of(path: str) -> str:
+    """`inbox.mbox:17` names a record of a file, as the commands themselves do."""
+    file, _, number = path.rpartition(":")
+    is_record = number.isdecimal() and not os.path.lexists(path) and os.path.isfile(file)
+    return file if is_record else path
+
+
+def _partitions(args: Namespace, path: str, labels: bool) -> Iterator[Partition]:
+    file = _file_of(path)
+    found = sources.partitions(
+        file, text_column=args.text_column, label_column=args.label_column, labels=labels
+    )
+    if file == path:
+        return found
+    for record in chain.from_iterable(found):
+        if record.source == path or (record.source == file and path.endswith(":1")):
+            return iter([Batch([record])])
+    raise InputError(f"{path}: there is no such record")
+
+
+class Work:
+    """One pass through a command's input, with a progress bar and a count of what went wrong."""
+
+    def __init__(self, title: str, paths: list[str], jobs: int | None, *, bar: bool = True) -> None:
+        self._title = title
+        self._paths = paths
+        self._jobs = jobs
+        self._bar = bar and os.isatty(2)
+        self.done = self.faults = 0
+
+    def results(
+        self,
+        function: Callable[[Partition], tuple[list[Result], list[BadRecord]]],
+        partitions: Iterable[Partition],
+    ) -> Iterator[list[Result]]:
+        """Each partition's results, in order."""
+        sizes: deque[int] = deque()
+
+        def measured() -> Iterator[Partition]:
+            for partition in partitions:
+                sizes.append(partition.size)
+                yield partition
+
+        with Progress(self._title, self._total(), show=self._bar) as bar:
+            for results, faults in bulk.ordered_map(function, measured(), self._jobs):
+                for fault in faults:
+                    warn(str(fault))
+                self.done += len(results)
+                self.faults += len(faults)
+                bar.advance(sizes.popleft(), note=f"{self.done:,} messages")
+                yield results
+
+    def visit(self, show: Callable[[Record], None], partitions: Iterable[Partition]) -> None:
+        """Call `show` on each record in turn. This is for work with one job."""
+        for _ in self.results(partial(bulk.each, show), partitions):
+            pass
+
+    def _total(self) -> int | None:
+        sizes = [sources.size(path) for path in self._paths] if self._bar else []
+        return None if None in sizes else sum(filter(None, sizes)) or None
+
+    def status(self) -> int:
+        if self.faults:
+            return PARTLY_DONE if self.done else FAILED
+        if not self.done:
+            warn("found no messages")
+        return 0

@@ -1,0 +1,161 @@
+"""What the commands show on a terminal. Nothing else imports rich at the top."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby, zip_longest
+from typing import Any
+
+from rich import box
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment, Segments
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
+
+from hamsift.cli.output import COLOURS, console, safe
+from hamsift.message import WordCounts, read
+from hamsift.sources import Record
+from hamsift.verdict import Evidence, Explanation, Verdict
+
+VerdictRow = tuple[str, float, str, str]  # label, probability, source, subject
+
+STRONGEST = 10
+WORD_FIELDS = ("body", "subject", "body-pair", "subject-pair")
+BAR_CELLS = 8
+TEXT_LINES = 40
+TOKENS_A_FIELD = 30
+
+
+def _percent(probability: float) -> str:
+    """Never 0% or 100%, which no filter can promise."""
+    if not 0.001 <= probability <= 0.999:
+        return "<0.1%" if probability < 0.5 else ">99.9%"
+    return f"{probability:.1%}"
+
+
+def _title(record: Record) -> str:
+    """The subject, or else the first words."""
+    if isinstance(record.content, WordCounts):
+        return safe(record.content.id)
+    message = read(record.content)
+    return safe(" ".join((message.subject or message.text.lstrip())[:300].split()))
+
+
+def verdict_row(record: Record, verdict: Verdict) -> VerdictRow:
+    return verdict.label, verdict.probability, safe(record.source), _title(record)
+
+
+def print_verdicts(batches: Iterable[list[VerdictRow]]) -> None:
+    """Rows appear as they come. A `rich` table would wait for the last, and draw far slower."""
+    screen = console()
+    counts = dict.fromkeys(COLOURS, 0)
+    widths = None
+    for rows in filter(None, batches):
+        if widths is None:
+            source = min(max(cell_len(row[2]) for row in rows) + 3, (screen.width - 19) // 2)
+            widths = max(source, 6), max(screen.width - 20 - max(source, 6), 7)
+            screen.print(f"Verdict    Spam  {'Source':{widths[0]}}  Subject", style="bold")
+        screen.print(Segments([part for row in rows for part in _segments(row, *widths)]))
+        for label, *_ in rows:
+            counts[label] += 1
+    if sum(counts.values()) > 1:
+        tally = [Text(f"{count:,} {label}", COLOURS[label]) for label, count in counts.items()]
+        screen.print(Text("\n") + Text(", ").join(tally))
+
+
+def _segments(row: VerdictRow, source_width: int, title_width: int) -> list[Segment]:
+    label, probability, source, title = row
+    if cell_len(source) > source_width:
+        source = "…" + set_cell_size(source[::-1], source_width - 1)[::-1]
+    if cell_len(title) > title_width:
+        title = set_cell_size(title, title_width - 1) + "…"
+    return [
+        Segment(f"{label:7}", Style.parse(f"bold {COLOURS[label]}")),
+        Segment(f"{_percent(probability):>8}  "),
+        Segment(set_cell_size(source, source_width), Style.parse("dim")),
+        Segment(f"  {title}\n"),
+    ]
+
+
+def print_explanation(record: Record, explanation: Explanation) -> None:
+    screen = console()
+    verdict = Text(explanation.label, f"bold {COLOURS[explanation.label]}")
+    odds = f"  {_percent(explanation.probability)} likely spam, score {explanation.score:+.2f}  "
+    screen.print(Text.assemble(verdict, odds, (safe(record.source), "dim")))
+    screen.print(_title(record), overflow="ellipsis", no_wrap=True)
+    if not explanation.evidence:
+        screen.print("The model knows nothing of this message: see 'hamsift status'.\n")
+        return
+    words = [item for item in explanation.evidence if item.field in WORD_FIELDS]
+    others = [item for item in explanation.evidence if item.field not in WORD_FIELDS]
+    scale = abs(explanation.evidence[0].contribution)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for label in ("spam", "ham"):
+        room = max((screen.width - 2 * BAR_CELLS - 24) // 2, 8)
+        table.add_column(f"Towards {label}", no_wrap=True, max_width=room)
+        table.add_column(style=COLOURS[label], no_wrap=True)
+    _add_sides(table, words, STRONGEST, scale)
+    if words and others:
+        table.add_row()
+    _add_sides(table, others, STRONGEST // 2, scale)
+    screen.print(table)
+    screen.print(
+        f"Score {explanation.score:+.2f} = {_total(words):+.2f} from words "
+        f"{_total(others):+.2f} from other signs {explanation.bias:+.2f} bias"
+    )
+    if explanation.starter_share:
+        screen.print(f"The starter model counts at {explanation.starter_share:.0%}.", style="dim")
+    screen.print()
+
+
+def _total(evidence: list[Evidence]) -> float:
+    return sum(item.contribution for item in evidence)
+
+
+def _add_sides(table: Table, evidence: list[Evidence], count: int, scale: float) -> None:
+    spam = [item for item in evidence if item.contribution > 0][:count]
+    ham = [item for item in evidence if item.contribution < 0][:count]
+    for left, right in zip_longest(spam, ham):
+        table.add_row(*_cells(left, scale), *_cells(right, scale))
+
+
+def _cells(item: Evidence | None, scale: float) -> tuple[Text, Text]:
+    if item is None:
+        return Text(), Text()
+    field = item.field.removesuffix("-pair")
+    token = Text.assemble(("" if field == "body" else f"{field} ", "dim"), safe(item.token))
+    bar = "█" * max(round(BAR_CELLS * abs(item.contribution) / scale), 1)
+    return token, Text(f"{item.contribution:+.2f} {bar}")
+
+
+def print_facts(facts: Mapping[str, str]) -> None:
+    """Two columns, less the facts that are empty."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for name, value in facts.items():
+        if value:
+            table.add_row(name, Text("\n".join(map(safe, value.split("\n")))))
+    console().print(table)
+
+
+def print_reading(reading: Mapping[str, Any]) -> None:
+    lines = [" ".join(line.split()) for line in reading["text"].splitlines() if line.strip()]
+    facts = {
+        "Source": safe(reading["source"]),
+        "Lesson id": reading["id"],
+        "Subject": safe(reading["subject"]),
+        "Files": _some([safe(name) for name in reading["filenames"]], TEXT_LINES, "\n"),
+        "Text": _some([line[:1000] for line in lines], TEXT_LINES, "\n"),
+        "Tokens": f"{len(reading['tokens']):,} (--json lists them all)",
+    }
+    for field, tokens in groupby(reading["tokens"], key=lambda token: token["field"]):
+        facts[f"  {field}"] = _some([safe(item["token"]) for item in tokens], TOKENS_A_FIELD, " · ")
+    print_facts(facts)
+    print()
+
+
+def _some(items: list[str], count: int, separator: str) -> str:
+    more = [f"… and {len(items) - count:,} more"] if len(items) > count else []
+    return separator.join(items[:count] + more)
