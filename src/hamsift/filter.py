@@ -17,7 +17,7 @@ from hamsift.scorer import Scorer, readable
 from hamsift.store import ledger, refitting, tables
 from hamsift.store.database import FORMAT, Transaction, connect
 from hamsift.store.state import Lesson, Snapshot, State
-from hamsift.tokens import tokenise
+from hamsift.tokens import tokenise, trim
 from hamsift.verdict import Explanation, Verdict, probability
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ def make_lesson(content: Content, label: str) -> Lesson:
     name = label.strip().lower() if isinstance(label, str) else label
     if name not in ("spam", "ham"):
         raise InputError(f"unknown label {label!r}: use 'spam' or 'ham'")
-    vector = tokenise(readable(content))
+    vector = trim(tokenise(readable(content)))
     return Lesson(identity(content), name == "spam", vector)
 
 
@@ -96,10 +96,18 @@ class Filter:
     def location(self) -> str:
         return self._database.name
 
+    @property
+    def lessons(self) -> tuple[int, int]:
+        """How many ham and how many spam lessons stand behind the verdicts."""
+        return self._judge().lessons
+
     # Judging
 
     def classify(self, content: Content) -> Verdict:
-        vector = tokenise(readable(content))
+        return self.judge(tokenise(readable(content)))
+
+    def judge(self, vector: bytes) -> Verdict:
+        """The verdict on a message that is already tokenised."""
         return self._judge(vector).judge(vector)
 
     def classify_many(self, contents: Iterable[Content]) -> list[Verdict]:

@@ -35,6 +35,7 @@ class Scorer:
         starter_share: float = 0.0,
     ) -> None:
         self.counts = counts
+        self.lessons = counts.lessons
         self.starter_share = starter_share
         self.spam_cut = calibration.spam_cut(false_positive_rate)
         self.ham_cut = HAM_CUT

@@ -14,12 +14,12 @@ from cython.cimports.hamsift.model.counts import Counts, words_of
 from cython.cimports.libc.math import exp, log, pow, sqrt
 
 from hamsift.model.counts import WEIGHT_ONE
-from hamsift.tokens import FIELDS
+from hamsift.tokens.fields import FIELDS, WEIGHTS
 
 FIELD_COUNT = cython.declare(cython.int, len(FIELDS))
 FIELD_WEIGHTS = cython.declare(cython.double[16])
-for _field, _name in enumerate(FIELDS):
-    FIELD_WEIGHTS[_field] = {"body-pair": 0.7, "gram": 0.4}.get(_name, 1.0)
+for _field, _weight in enumerate(WEIGHTS.values()):
+    FIELD_WEIGHTS[_field] = _weight
 SMOOTHING = cython.declare(cython.double, 0.15 * WEIGHT_ONE)
 ONE = cython.declare(cython.double, WEIGHT_ONE)
 

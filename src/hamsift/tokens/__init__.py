@@ -5,8 +5,9 @@ the number of tokens in each of `FIELDS`, then their hashes, field by field. Sto
 vectors and no text, so any change to what a message's vector is needs a new `SCHEME`.
 """
 
-from hamsift.tokens.scanner import FIELDS, describe, tokenise
+from hamsift.tokens.fields import FIELDS, trim
+from hamsift.tokens.scanner import describe, tokenise
 
 SCHEME = 1
 
-__all__ = ["FIELDS", "SCHEME", "describe", "tokenise"]
+__all__ = ["FIELDS", "SCHEME", "describe", "tokenise", "trim"]

@@ -11,28 +11,32 @@ import os
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.mem import PyMem_Calloc, PyMem_Free, PyMem_Realloc
-from cython.cimports.libc.math import log2
+from cython.cimports.cpython.unicode import Py_UNICODE_TOLOWER
+from cython.cimports.libc.math import log2, sqrt
 
 from hamsift.message import Message, WordCounts
+from hamsift.tokens.fields import FIELDS
 
-FIELDS = (
-    "body", "body-pair", "subject", "subject-pair", "header", "layout", "markup", "link",
-    "size", "shape", "gram",
-)  # fmt: skip
-BODY = cython.declare(cython.int, 0)
-SUBJECT = cython.declare(cython.int, 2)
-HEADER = cython.declare(cython.int, 4)
-LAYOUT = cython.declare(cython.int, 5)
-MARKUP = cython.declare(cython.int, 6)
-LINK = cython.declare(cython.int, 7)
-SIZE = cython.declare(cython.int, 8)
-SHAPE = cython.declare(cython.int, 9)
-GRAM = cython.declare(cython.int, 10)
-FIELD_COUNT = cython.declare(cython.int, 11)
+BODY = cython.declare(cython.int, FIELDS.index("body"))
+SUBJECT = cython.declare(cython.int, FIELDS.index("subject"))
+HEADER = cython.declare(cython.int, FIELDS.index("header"))
+LAYOUT = cython.declare(cython.int, FIELDS.index("layout"))
+MARKUP = cython.declare(cython.int, FIELDS.index("markup"))
+LINK = cython.declare(cython.int, FIELDS.index("link"))
+MEASURE = cython.declare(cython.int, FIELDS.index("measure"))
+SHAPE = cython.declare(cython.int, FIELDS.index("shape"))
+OPENING = cython.declare(cython.int, FIELDS.index("opening"))
+GRAM = cython.declare(cython.int, FIELDS.index("gram"))
+SHAPE_GRAM = cython.declare(cython.int, FIELDS.index("shape-gram"))
+FIELD_COUNT = cython.declare(cython.int, len(FIELDS))
 
 SEED = cython.declare(cython.ulonglong, 0xCBF29CE484222325)
 MULTIPLIER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 SCATTER = cython.declare(cython.uint, int.from_bytes(os.urandom(4)) | 1)
+
+SAMPLE = cython.declare(cython.int, int(os.environ.get('SAMPLE',1000)))
+GRAM_SAMPLE = cython.declare(cython.int, int(os.environ.get('GRAMS',256)))
+LINKS = cython.declare(cython.int, int(os.environ.get('LINKS',100)))
 
 SPACE = cython.declare(cython.uint, 0)
 ALONE = cython.declare(cython.uint, 1)
@@ -53,8 +57,7 @@ def _wide_letter(character: cython.Py_UCS4) -> cython.uint:
     ):
         return ALONE
     if character.isalnum() or 0x0300 <= code < 0x0E00:
-        lower: cython.Py_UCS4 = character.lower()[0]
-        return ord(lower)
+        return ord(Py_UNICODE_TOLOWER(character))
     return ALONE
 
 
@@ -92,9 +95,8 @@ def _hash(text: str) -> cython.ulonglong:
 
 
 @cython.cfunc
-@cython.inline
 @cython.exceptval(check=False)
-def _shape(character: cython.Py_UCS4) -> cython.uint:
+def _wide_shape(character: cython.Py_UCS4) -> cython.uint:
     if character.isdigit():
         return 57
     if character.isupper():
@@ -102,7 +104,15 @@ def _shape(character: cython.Py_UCS4) -> cython.uint:
     return 97 if character.isalpha() else ord(character)
 
 
-SHAPES = cython.declare(cython.uint[256], [_shape(code) for code in range(256)])
+SHAPES = cython.declare(cython.uint[256], [_wide_shape(code) for code in range(256)])
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _shape(character: cython.Py_UCS4) -> cython.uint:
+    code: cython.uint = ord(character)
+    return SHAPES[code] if code < 256 else _wide_shape(character)
 
 
 @cython.final
@@ -169,12 +179,13 @@ class Scanner:
             self.name(text)
 
     @cython.cfunc
-    def prose(self, field: cython.int, text: str) -> cython.void:
+    def prose(self, field: cython.int, text: str, opening: cython.int) -> cython.void:
         size: cython.Py_ssize_t = len(text)
         end: cython.Py_ssize_t = 0
         previous: cython.ulonglong = 0
         previous_start: cython.Py_ssize_t = 0
         previous_end: cython.Py_ssize_t = 0
+        glued_end: cython.Py_ssize_t = 0
         while end < size:
             start: cython.Py_ssize_t = end
             letter: cython.uint = _letter(text[end])
@@ -189,11 +200,45 @@ class Scanner:
                 while end < size and (letter := _letter(text[end])) > ALONE:
                     word = _step(word, letter)
                     end += 1
+                if (letter == ALONE) | (end - start == 1) and end > glued_end:
+                    glued_end = self.glue(field, text, word, start, end)
             if self.add(field, word):
                 self.name(text[start:end].lower())
             if previous and self.add(field + 1, _join(previous, word)):
                 self.name(f"{text[previous_start:previous_end]} {text[start:end]}".lower())
+            if opening:
+                opening -= 1
+                if self.add(OPENING, word):
+                    self.name(text[start:end].lower())
             previous, previous_start, previous_end = word, start, end
+
+    @cython.cfunc
+    def glue(
+        self,
+        field: cython.int,
+        text: str,
+        word: cython.ulonglong,
+        start: cython.Py_ssize_t,
+        end: cython.Py_ssize_t,
+    ) -> cython.Py_ssize_t:
+        """Add the whole word that "vi.ag-ra" or "v i a g r a" spells, and return its end."""
+        size: cython.Py_ssize_t = len(text)
+        first_end: cython.Py_ssize_t = end
+        letter: cython.uint
+        while end + 1 < size and _letter(text[end + 1]) > ALONE:
+            if text[end] == " ":
+                lone: cython.bint = end + 2 == size or _letter(text[end + 2]) <= ALONE
+                if first_end - start > 1 or not lone:
+                    break
+            elif text[end] not in ".-_*'`~^|+,":
+                break
+            end += 1
+            while end < size and (letter := _letter(text[end])) > ALONE:
+                word = _step(word, letter)
+                end += 1
+        if end > first_end and self.add(field, word):
+            self.name("".join([c for c in text[start:end] if _letter(c) > ALONE]).lower())
+        return end
 
     @cython.cfunc
     def terms(self, field: cython.int, label: str, text: str) -> cython.void:
@@ -227,7 +272,7 @@ class Scanner:
     def shapes(
         self, field: cython.int, label: str, text: str, limit: cython.int
     ) -> cython.void:
-        size: cython.Py_ssize_t = min(len(text), 5000)
+        size: cython.Py_ssize_t = min(len(text), SAMPLE)
         prefix: cython.ulonglong = _hash(label)
         marks = cython.declare(cython.uint[32])
         end: cython.Py_ssize_t = 0
@@ -236,7 +281,7 @@ class Scanner:
             count: cython.int = 0
             last: cython.uint = 0
             while end < size and (code := cython.cast(cython.uint, ord(text[end]))) > 32:
-                mark: cython.uint = SHAPES[code] if code < 256 else _shape(code)
+                mark: cython.uint = _shape(code)
                 if mark != last and count < limit:
                     marks[count] = last = mark
                     state = _step(state, mark)
@@ -247,30 +292,57 @@ class Scanner:
                 self.name(label + "".join([chr(marks[index]) for index in range(count)]))
 
     @cython.cfunc
-    def sizes(self, text: str) -> cython.void:
+    def measure(self, label: str, step: cython.double) -> cython.void:
+        whole: cython.int = cython.cast(cython.int, step)
+        if self.add(MEASURE, _join(_hash(label), whole)):
+            self.name(f"{label}:{whole}")
+
+    @cython.cfunc
+    def measures(self, text: str) -> cython.void:
+        size: cython.Py_ssize_t = min(len(text), SAMPLE)
+        capitals: cython.int = 0
         digits: cython.int = 0
+        spaces: cython.int = 0
+        lines: cython.int = 0
+        run: cython.int = 0
         index: cython.Py_ssize_t
-        size: cython.Py_ssize_t = min(len(text), 5000)
-        for index in range(size + 1):
-            if index < size and 48 <= ord(text[index]) <= 57:
+        for index in range(size):
+            mark: cython.uint = _shape(text[index])
+            capitals += mark == ord("A")
+            spaces += mark <= ord(" ")
+            lines += mark == ord("\n")
+            if mark == ord("9"):
                 digits += 1
-            elif digits:
-                if self.add(SIZE, min(digits, 20)):
-                    self.name(f"digits:{min(digits, 20)}")
-                digits = 0
-        step: cython.int = cython.cast(cython.int, 2 * log2(1 + len(text)))
-        if self.add(SIZE, 100 + 100 * step):
-            self.name(f"length:{2 ** (step / 2.0):.0f}")
+                run += 1
+            elif run:
+                self.measure("digit-run", min(run, 20))
+                run = 0
+        if run:
+            self.measure("digit-run", min(run, 20))
+        self.measure("length", 2 * log2(1 + len(text)))
+        self.measure("rough-length", log2(1 + len(text)) + 0.5)
+        self.measure("capitals", 10.0 * capitals / (1 + size))
+        self.measure("digits", 8 * sqrt(1.0 * digits / (1 + size)))
+        self.measure("word-length", min(12, 1.0 * size / (2 + spaces)))
+        self.measure("line-length", 2 * log2(1 + 1.0 * size / (1 + lines)))
 
     @cython.cfunc
     def grams(self, text: str) -> cython.void:
-        window: cython.ulonglong = 0
-        index: cython.Py_ssize_t
-        for index in range(min(len(text), 1000)):
-            letter: cython.uint = _letter(text[index])
-            window = window << 16 ^ (ord(text[index]) if letter == ALONE else letter)
-            if index >= 3 and self.add(GRAM, _step(SEED, window)):
-                self.name(text[index - 3 : index + 1].lower())
+        letters: cython.ulonglong = 0
+        marks: cython.ulonglong = 0
+        end: cython.Py_ssize_t
+        for end in range(1, 1 + min(len(text), GRAM_SAMPLE)):
+            letter: cython.uint = _letter(text[end - 1])
+            letters = letters << 16 ^ (ord(text[end - 1]) if letter == ALONE else letter)
+            marks = marks << 16 ^ _shape(text[end - 1])
+            if end < 3:
+                continue
+            if self.add(GRAM, _step(SEED, letters << 16)):
+                self.name(text[end - 3 : end].lower())
+            if self.add(GRAM, _step(~SEED, letters)):
+                self.name(f" {text[:end]}"[-4:].lower())
+            if self.add(SHAPE_GRAM, _step(SEED, marks)):
+                self.name("".join([chr(_shape(c)) for c in f" {text[:end]}"[-4:]]))
 
     @cython.cfunc
     def scan(self, message: Message | WordCounts) -> cython.void:
@@ -280,11 +352,12 @@ class Scanner:
                     self.add_text(BODY, word)
             return
         text: str = message.text
-        self.prose(BODY, text)
-        self.prose(SUBJECT, message.subject)
-        self.sizes(text)
+        self.prose(BODY, text, 20)
+        self.prose(SUBJECT, message.subject, 0)
+        self.measures(text)
         self.shapes(SHAPE, "", text, 8)
-        self.grams(text)
+        if not message.is_mail:
+            self.grams(text)
         previous: str = ""
         for name, value in message.headers:
             if self.add(LAYOUT, _join(_hash(previous), _hash(name))):
@@ -299,7 +372,7 @@ class Scanner:
         for filename in message.filenames:
             self.terms(HEADER, "filename", filename)
         for link in message.links:
-            self.terms(LINK, "link", link[:100])
+            self.terms(LINK, "link", link[:LINKS])
         for mark in message.structure.split():
             self.add_text(MARKUP, mark)
 
