@@ -42,13 +42,14 @@ def test_labels_come_back_as_given(spam, ham):
     assert model.explain(NEW[0]).score > 0 > model.explain(NEW[1]).score
 
 
-def test_verdicts_never_guess_which_label_is_spam():
-    labels = ["bad"] * 30 + ["good"] * 30
+@pytest.mark.parametrize(("spam", "ham"), [("bad", "good"), (2, 1)])
+def test_verdicts_never_guess_which_label_is_spam(spam, ham):
+    labels = [spam] * 30 + [ham] * 30
     model = SpamClassifier().fit(TEXTS, labels)
-    assert model.predict(NEW).tolist() == ["bad", "good"]
+    assert model.predict(NEW).tolist() == [spam, ham]
     with pytest.raises(ValueError, match="spam_label"):
         model.verdicts(NEW)
-    assert SpamClassifier(spam_label="bad").fit(TEXTS, labels).verdicts(NEW)[1] == "ham"
+    assert SpamClassifier(spam_label=spam).fit(TEXTS, labels).verdicts(NEW)[1] == "ham"
 
 
 def as_mail(texts):

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from sys import intern
-from typing import Any
+from typing import Any, NamedTuple
 
+from hamsift import bulk
+from hamsift.errors import InputError
 from hamsift.filter import make_lesson
 from hamsift.message import Message, WordCounts, identity
 from hamsift.scorer import readable
+from hamsift.sources import BadRecord, Partition, Record
 
 WEIGHTED = "weighted"
 OPENING_CHARACTERS = 1000
@@ -18,8 +20,7 @@ OPENING_CHARACTERS = 1000
 _WORD = re.compile(r"\w+")
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
+class Example(NamedTuple):
     source: str
     spam: bool
     identity: bytes
@@ -27,6 +28,19 @@ class Example:
     tokens: Any
     # The subject and the start of the text: enough to recognise it, and to name its words.
     opening: str
+
+
+def of_partition(method: str, partition: Partition) -> tuple[list[Example | None], list[BadRecord]]:
+    """Make each record's example, or None where `learn` would leave it out."""
+
+    def make(record: Record) -> Example | None:
+        if not record.taught:
+            return None
+        if not record.label:
+            raise InputError(bulk.NO_LABEL)
+        return example(record.source, record.content, record.label, method)
+
+    return bulk.each(make, partition)
 
 
 def example(source: str, content: bytes | str | WordCounts, label: str, method: str) -> Example:

@@ -131,7 +131,8 @@ class Evaluation:
         example = self.scored[index]
         verdict = Verdict(str(self.outcomes.verdicts[index]), float(self.outcomes.scores[index]))
         label = "spam" if example.spam else "ham"
-        excerpt = example.opening[:EXCERPT_CHARACTERS]
+        cut = len(example.opening) > EXCERPT_CHARACTERS
+        excerpt = example.opening[:EXCERPT_CHARACTERS] + "…" * cut
         return {"source": example.source, "label": label, **verdict.as_dict(), "excerpt": excerpt}
 
     def learning_curve(self, map: Map = map) -> list[tuple[int, Outcomes]]:

@@ -8,13 +8,13 @@ from hamsift.evaluation.metrics import VERDICTS
 
 # Each figure's JSON key, name, decimal places and meaning.
 _FIGURES = (
-    ("accuracy_pct", "Accuracy", 2, "if every message must be spam or ham"),
-    ("one_minus_roca_pct", "1-ROCA", 4, "of spam-ham pairs ranked wrongly"),
+    ("accuracy_pct", "Accuracy", 2, "when forced to choose spam or ham"),
+    ("one_minus_roca_pct", "1-ROCA", 4, "of pairs misranked"),
     ("ham_marked_spam_pct", "Ham marked spam", 2, "of good mail"),
     ("spam_caught_pct", "Spam caught", 2, "of spam (recall)"),
     ("precision_pct", "Precision", 2, "of what is marked spam is spam"),
     ("unsure_pct", "Unsure", 2, "of all messages"),
-    ("calibration_error_pct", "Calibration error", 2, "between probabilities and what happened"),
+    ("calibration_error_pct", "Calibration error", 2, "between probability and fact"),
 )
 
 Table = list[list[str]]
@@ -29,7 +29,7 @@ def figures(summary: dict[str, Any]) -> Table:
             continue
         if key == "one_minus_roca_pct":
             low, high = summary["one_minus_roca_interval_pct"]
-            meaning += f" (95% interval {low:.4f}-{high:.4f})"
+            meaning += f", 95% interval {low:.4f} to {high:.4f}"
         rows.append([name, f"{summary[key]:.{places}f}%", meaning])
     return rows
 
@@ -56,9 +56,7 @@ def mistakes(summary: dict[str, Any], most: int) -> Table:
 
 
 def headline(summary: dict[str, Any], procedure: str) -> str:
-    text = (
-        f"{summary['messages']:,} messages scored by the {summary['method']} method, {procedure}."
-    )
+    text = f"The {summary['method']} method scored {summary['messages']:,} messages {procedure}."
     if repeats := summary["already_learned"]:
-        text += f" Copies of {repeats:,} of them had been learned, which flatters the figures."
+        text += f" It had learned a copy of {repeats:,} of them, which flatters it."
     return text

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from hamsift.errors import InputError
 from hamsift.filter import Filter
 from hamsift.scorer import Scorer
+from hamsift.sources.labels import SPELLINGS, WORDS, spelling
 from hamsift.verdict import Explanation
 
 Message = str | bytes | email.message.Message
@@ -110,9 +111,12 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _self_evident_spam(classes: list[Any]) -> int | None:
-    names = [str(label).strip().lower() for label in classes]
-    found = [name in ("spam", "junk", "1", "1.0", "true") for name in names]
-    return found.index(True) if sum(found) == 1 else None
+    """Which of two labels is spam, if their spelling tells. Beside a 2, a 1 does not."""
+    meanings = [SPELLINGS.get(spelling(label), "ham" if label == -1 else None) for label in classes]
+    words = [WORDS.get(spelling(label)) for label in classes]
+    if set(meanings) == {"spam", "ham"}:
+        return meanings.index("spam")
+    return words.index("spam") if words.count("spam") == 1 else None
 
 
 def _messages(X: Any) -> list[Message]:

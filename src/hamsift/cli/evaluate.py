@@ -1,0 +1,192 @@
+"""Measure the filter on labelled messages.
+
+It builds models of its own, in memory: yours is neither read nor changed. Without a mode it
+uses 5 folds. On mail in order of arrival, --replay is closest to real use.
+
+Example:
+  hamsift evaluate messages.csv
+  hamsift evaluate --spam junk.mbox --ham inbox.mbox --report report.html
+  hamsift evaluate train --test test --method floor --json
+"""
+
+from __future__ import annotations
+
+import os
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain, groupby
+
+from hamsift import bulk, settings
+from hamsift.cli import PARTLY_DONE, inputs, options, output
+from hamsift.errors import InputError, MissingExtraError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from hamsift.evaluation.examples import Example
+    from hamsift.evaluation.trials import Map, Trial
+
+    # Each path, with the label that the user gave it.
+    Sources = Sequence[tuple[str, str | None]]
+
+# Named here too, because asking for help must not import NumPy.
+METHODS = ("weighted", "textbook", "presence", "floor")
+FOLDS = 5
+MISTAKES_SHOWN = 5
+LARGE_MESSAGES = 1000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="CORPUS", help="a source that carries its own labels")
+    for label in ("spam", "ham"):
+        add(f"--{label}", nargs="+", action="extend", metavar="PATH", help=f"sources of {label}")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--replay", action="store_true", help="score each message in order, then learn it")
+    mode("--split", type=_share, metavar="F", help="learn the first share F, and score the rest")
+    mode("--folds", type=_folds, metavar="K", help="score each of K parts, having learned the rest")
+    mode("--test", action="append", metavar="FILE", help="learn the corpus, and score this source")
+    add("--method", choices=METHODS, default=METHODS[0], help="(default: %(default)s)")
+    add("--report", metavar="FILE.html", help="also write a page with charts")
+    name, placeholder, help = options.MODEL_OPTIONS["--false-positive-rate"]
+    add("--false-positive-rate", dest=name, metavar=placeholder, help=help)
+    add("--model", help=SUPPRESS)
+    options.add_columns(parser)
+    options.add_jobs(parser)
+    options.add_json(parser)
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = 0
+    if not 0 < share < 1:
+        raise ArgumentTypeError(f"{text!r} is not a share between 0 and 1, like 0.5 or 50%")
+    return share
+
+
+def _folds(text: str) -> int:
+    if not text.isdecimal() or int(text) < 2:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 1")
+    return int(text)
+
+
+def run(args: Namespace) -> int:
+    from hamsift.evaluation import trials
+    from hamsift.evaluation.methods import Method
+
+    given = [(path, label) for label in ("spam", "ham") for path in getattr(args, label) or []]
+    corpus_sources: Sources = [*((path, None) for path in args.paths), *given]
+    test_sources: Sources = [(path, None) for path in args.test or []]
+    _check(args, corpus_sources, test_sources)
+    method = Method(args.method, settings.false_positive_rate(args.false_positive_rate))
+    (corpus, faults), (test, test_faults) = _read(args, corpus_sources), _read(args, test_sources)
+    plan, procedure = _plan(args, corpus, test)
+    map = _map(args.jobs, len(corpus))
+    with output.Progress("Scoring", sum(len(trial.test) for trial in plan)) as bar:
+        evaluation = trials.run(method, plan, map, bar.advance)
+    summary = evaluation.summary() | {"bad": faults + test_faults}
+    _show(args, summary, procedure)
+    if args.report is not None:
+        from hamsift.evaluation import report
+
+        names = ", ".join(path for path, _ in corpus_sources)
+        _write_privately(args.report, report.page(evaluation, names, procedure, map))
+    return PARTLY_DONE if summary["bad"] else 0
+
+
+def _check(args: Namespace, corpus: Sources, test: Sources) -> None:
+    """Find what would fail, before the long work."""
+    if not corpus:
+        args.parser.error("give a labelled corpus, or --spam PATH and --ham PATH")
+    if args.model is not None:
+        output.warn("--model is not used: evaluate builds models of its own")
+    inputs.check(args, [path for path, _ in (*corpus, *test)])
+    if (report := args.report) is None:
+        return
+    if not find_spec("matplotlib"):
+        raise MissingExtraError("report")
+    if os.path.exists(report) and not report.lower().endswith((".html", ".htm")):
+        raise InputError(f"{report} exists, and only an .html file is replaced by a report")
+    if not report or not os.access(os.path.dirname(report) or ".", os.W_OK):
+        raise InputError(f"cannot write the report {report!r}: its folder is missing or read-only")
+
+
+def _read(args: Namespace, sources: Sources) -> tuple[list[Example], int]:
+    """The examples, and the number of bad records."""
+    from hamsift.evaluation.examples import of_partition
+
+    found = (
+        bulk.Labelled(partition, label) if label else partition
+        for path, label in sources
+        for partition in inputs.opened(args, path, labels=True, need_labels=not label)
+    )
+    work = inputs.Work("Reading", [path for path, _ in sources], args.jobs)
+    made = chain.from_iterable(work.results(partial(of_partition, args.method), found))
+    examples = [example for example in made if example]
+    if left_out := work.done - len(examples):
+        output.warn(f"left out {left_out:,} that are trash, drafts, sent or under the other label")
+    return examples, work.faults
+
+
+def _plan(args: Namespace, corpus: list[Example], test: list[Example]) -> tuple[list[Trial], str]:
+    """The trials, and what they do in words."""
+    from hamsift.evaluation import trials
+
+    if args.replay:
+        if len(list(groupby(example.spam for example in corpus))) == 2:
+            output.warn("the corpus is sorted by label, so a replay means little: try --folds")
+        return trials.replay(corpus), "in a replay"
+    if args.test or args.split:
+        plan = trials.held_out(corpus, test) if args.test else trials.split(corpus, args.split)
+        return plan, f"after learning {len(plan[0].train):,}"
+    return trials.folds(corpus, args.folds or FOLDS), f"in {args.folds or FOLDS} folds"
+
+
+def _map(jobs: int | None, messages: int) -> Map:
+    from hamsift.workers import forked_map
+
+    count = jobs or (bulk.usable_cores() if messages >= LARGE_MESSAGES else 1)
+    if count == 1:
+        return map
+    return lambda function, tasks: forked_map(function, iter(tasks), count)
+
+
+def _show(args: Namespace, summary: dict[str, Any], procedure: str) -> None:
+    from hamsift.evaluation import wording
+
+    if args.json:
+        return output.print_json(summary)
+    print(wording.headline(summary, procedure))
+    _print_table(wording.figures(summary), numbers={1}, headed=False)
+    _print_table(wording.confusion(summary), numbers={1, 2, 3})
+    if summary["worst_mistakes"]:
+        _print_table(wording.mistakes(summary, MISTAKES_SHOWN), numbers={2})
+    return None
+
+
+def _print_table(table: list[list[str]], numbers: set[int], *, headed: bool = True) -> None:
+    rows = [[output.safe(cell) for cell in row] for row in table]
+    print()
+    if not output.on_terminal():
+        print(*map("\t".join, rows), sep="\n")
+        return
+    from rich.table import Table
+
+    shown = Table(box=None, pad_edge=False, show_header=headed)
+    for column, heading in enumerate(rows[0]):
+        shown.add_column(heading, justify="right" if column in numbers else "left", overflow="fold")
+    for row in rows[headed:]:
+        shown.add_row(*row)
+    output.console().print(shown)
+
+
+def _write_privately(path: str, page: str) -> None:
+    """The page quotes mail, so it is for its owner alone, even where it replaces an open file."""
+    with open(path, "w", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(page)
