@@ -125,7 +125,7 @@ class Table:
             return int(name) - 1
         raise InputError(f"no column {name!r} among {', '.join(self._names(every)[:20])}")
 
-    def label_candidates(self) -> list[int]:
+    def _label_candidates(self) -> list[int]:
         """The columns that may hold labels, of the most convincing sort that there is."""
         every = range(self.width if self.width > 1 else 0)
         named = self._named(LABEL_NAMES | LESSER_LABEL_NAMES)
@@ -137,15 +137,17 @@ class Table:
         )
 
     def has_labels(self) -> bool:
-        """Whether labels alone show this to be a table. One line may start "No," by chance."""
-        candidates = self.label_candidates()
-        worded = any(self._share(column, labels.WORDS) for column in candidates)
-        return worded or (bool(candidates) and len(self.body) > 1)
+        """Whether labels alone show this to be a table. A line of prose may start "1," or "No,"."""
+        return any(
+            self._share(column, labels.WORDS)
+            or (self._share(column, labels.FLAGS) and len(self.body) + self.is_named > 1)
+            for column in self._label_candidates()
+        )
 
     def label_column(self) -> int | None:
         if self._options.label_column:
             return self._given(self._options.label_column)
-        candidates = self.label_candidates()
+        candidates = self._label_candidates()
         if not candidates:
             return None
         column = candidates[0]

@@ -37,7 +37,7 @@ def _holds_one_mail(stream: Stream) -> bool:
 
 def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
     head, name = stream.head, stream.name
-    if stream.suffix == ".eml" or (kinds.opens_with_header(head) and kinds.mail_headers(head) > 1):
+    if stream.suffix == ".eml" or kinds.is_surely_mail(head, stream.suffix):
         return None
     if kinds.is_archive(head):
         raise InputError(f"{name}: this is an archive: unpack it first")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from hamsift.errors import InputError
-from hamsift.sources import files, labels, listing
+from hamsift.sources import files, kinds, labels, listing
 from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Partition, Record
-from hamsift.sources.stream import failure
+from hamsift.sources.stream import Stream, failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ UNTAUGHT = "untaught"
 def partitions(path: str, options: Options) -> Iterator[Partition]:
     index = os.path.join(path, "index")
     if os.path.isfile(index):
-        return files.partitions(index, options)
+        with Stream(index) as stream:
+            if kinds.is_index(kinds.first_lines(stream.head), index):
+                return files.partitions(index, options)
     return listing.grouped(_walk(path, options))
 
 

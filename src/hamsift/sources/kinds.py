@@ -14,6 +14,8 @@ MAIL_HEADERS = {
     *(b"return-path", b"delivered-to", b"mime-version", b"content-type"),
     b"content-transfer-encoding",
 }
+CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ARCHIVES = (b"\xfd7zXZ\0", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 
@@ -31,16 +33,11 @@ def first_lines(head: bytes) -> list[bytes]:
 
 def mail_headers(head: bytes) -> int:
     """How many of mail's usual headers come before the first empty line."""
-    names = set()
-    for line in start(head).split(b"\n\n", 1)[0].splitlines():
-        if not line:
-            break
-        name, colon, _ = line.partition(b":")
-        if colon:
-            names.add(name.rstrip().lower())
-    # The sender chooses how long the header is, so one that fills the sample counts too.
-    endless = len(head) > SAMPLE_BYTES and opens_with_header(head) and bool(line)
-    return max(len(names & MAIL_HEADERS), 2 * (endless and b"\n\n" not in start(head)))
+    top = start(head).partition(b"\n\n")[0].partition(b"\n\r\n")[0]
+    if len(top) > SAMPLE_BYTES // 2 and opens_with_header(head):
+        return len(MAIL_HEADERS)  # padding must not push them out of sight
+    fields = (line.partition(b":") for line in top.split(b"\n"))
+    return len({name.rstrip().lower() for name, colon, _ in fields if colon} & MAIL_HEADERS)
 
 
 def opens_with_header(head: bytes) -> bool:
@@ -53,12 +50,23 @@ def is_mail(head: bytes) -> bool:
     return mail_headers(head) + opens_with_header(head) >= 2
 
 
+def is_surely_mail(head: bytes, suffix: str) -> bool:
+    """Tables may have mail in their cells or `Date:` in their title, and mail a table as body."""
+    if opens_with_header(head):
+        return mail_headers(head) > (suffix in TABLE_SUFFIXES)
+    first_line = start(head).partition(b"\n")[0]
+    return mail_headers(head) > 1 and not any(mark in first_line for mark in b",;\t|")
+
+
 def is_archive(head: bytes) -> bool:
     return head.startswith(ARCHIVES) or head.startswith(b"ustar", 257)
 
 
 def is_binary(head: bytes) -> bool:
-    return b"\0" in head[:1000] or head.startswith(b"%PDF-")
+    """Text may have a stray control byte, but not one in twenty."""
+    sample = head[:1000]
+    controls = len(sample) - len(sample.translate(None, CONTROLS))
+    return controls > max(len(sample) // 20, 2) or head.startswith(b"%PDF-")
 
 
 def is_json_lines(lines: list[bytes]) -> bool:
@@ -81,18 +89,18 @@ def is_word_counts(lines: list[bytes]) -> bool:
 
 def is_index(lines: list[bytes], path: str) -> bool:
     """Lines of `LABEL PATH` differ from labelled texts in that they name files."""
-    folder = os.fsencode(os.path.dirname(path))
-    entries = [entry for line in lines if len(entry := line.split(None, 1)) == 2]
-    if os.path.basename(path) == "index" and _most([_is_label(label) for label, _ in entries]):
-        return True
-    return 2 * len(entries) >= len(lines) and _most(
-        [
-            os.path.isfile(os.path.join(folder, name.replace(b"\\", b"/")))
-            if not _is_label(label) or b" " in name or b":" in name or b"/" not in name
-            else True
-            for label, name in entries
-        ]
-    )
+    folder, name = os.path.split(os.fsencode(path))
+
+    def fits(line: bytes) -> bool:
+        label, *rest = line.replace(b"\\", b"/").split(None, 1)
+        if not rest:
+            return False
+        is_path = b"/" in rest[0] and b" " not in rest[0] and b":" not in rest[0]
+        signs = [name == b"index", _is_label(label)]
+        signs.append(is_path or os.path.isfile(os.path.join(folder, rest[0])))
+        return sum(signs) >= 2
+
+    return _most([fits(line) for line in lines if not line.startswith(b"#")])
 
 
 def _is_label(word: bytes) -> bool:

@@ -12,10 +12,10 @@ def _meaning(label: str, spellings: str) -> dict[str, str]:
 WORDS = _meaning("spam", "spam,junk") | _meaning(
     "ham", "ham,not spam,not_spam,not-spam,notspam,nonspam,non-spam,non spam,legit,legitimate"
 )
-# These answer the question "is it spam?", as spreadsheets do in several languages.
-ANSWERS = _meaning("spam", "1,1.0,1.00,true,yes,wahr,vrai,verdadero") | _meaning(
-    "ham", "0,0.0,0.00,false,no,falsch,faux,falso"
+FLAGS = _meaning("spam", "1,true,wahr,vrai,verdadero") | _meaning(
+    "ham", "0,false,falsch,faux,falso"
 )
+ANSWERS = FLAGS | {"yes": "spam", "no": "ham"}  # to the question "is it spam?"
 SPELLINGS = WORDS | ANSWERS
 
 # What mail programs call their folders, and Gmail its labels in its commoner languages.
@@ -33,7 +33,18 @@ UNTAUGHT_FOLDERS = {
 
 
 def spelling(value: object) -> str:
-    return str(value).strip().lower()
+    """A cell in the form that the tables above have, if it is short enough to be in one."""
+    text = str(value).strip().lower()
+    if text in SPELLINGS or len(text) > 30:
+        return text
+    if not text.isascii():
+        from unicodedata import normalize
+
+        text = normalize("NFKC", text)
+    try:
+        return f"{float(text.replace(',', '.')):g}" if text[:1].isdigit() else text
+    except ValueError:
+        return text
 
 
 def parse(value: object) -> str | None:

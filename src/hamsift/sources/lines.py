@@ -30,7 +30,8 @@ def word_count_partitions(stream: Stream, options: Options) -> Iterator[Partitio
 def _read_json(
     source: str, data: bytes, start: int, end: int, options: Options
 ) -> Record | BadRecord | None:
-    line = decode(data[start:end]).strip()
+    # Brackets and commas around it let an array with one object a line pass too.
+    line = decode(data[start:end]).strip().strip("[], ")
     if not line:
         return None
     try:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from hamsift.sources.record import Options, Partition
     from hamsift.sources.stream import Stream
 
+# Thunderbird's flags for mail that stays in the file only until it is compacted.
 EXPUNGED = 0x0008
+IMAP_DELETED = 0x00200000
 
 
 def partitions(stream: Stream, options: Options) -> Iterator[Partition]:
@@ -23,7 +25,9 @@ def partitions(stream: Stream, options: Options) -> Iterator[Partition]:
 def _read(source: str, data: bytes, start: int, end: int, options: Options) -> Record | None:
     mail = message(data, start, end)
     status = mailbox_header(mail, b"X-Mozilla-Status:")
-    if status and _is_expunged(status):
+    if status and (
+        _has(status, EXPUNGED) or _has(mailbox_header(mail, b"X-Mozilla-Status2:"), IMAP_DELETED)
+    ):
         return None
     header = mailbox_header(mail, b"X-Gmail-Labels:") if options.labels else None
     if header is None:
@@ -35,9 +39,9 @@ def _read(source: str, data: bytes, start: int, end: int, options: Options) -> R
     return Record(source, mail, "spam" if names & labels.SPAM_FOLDERS else "ham")
 
 
-def _is_expunged(status: bytes) -> bool:
+def _has(status: bytes | None, flag: int) -> bool:
     try:
-        return bool(int(status, 16) & EXPUNGED)
+        return bool(int(status or b"0", 16) & flag)
     except ValueError:
         return False
 

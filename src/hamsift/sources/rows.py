@@ -22,8 +22,7 @@ UNCLOSED = "a quotation mark opens here and is not closed"
 def text_lines(blocks: Iterable[bytes]) -> Iterator[str]:
     held: list[bytes] = []
     for block in blocks:
-        # A final CR may be the first half of a CRLF.
-        cut = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+        cut = block.rfind(b"\n") + 1
         if cut:
             yield from io.StringIO(decode(b"".join([*held, block[:cut]])), newline="")
             held.clear()

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import codecs
-import errno
 import os
 import stat
 from itertools import chain
 
 from hamsift.errors import InputError
+from hamsift.sources.kinds import is_binary
 from hamsift.sources.record import PARTITION_BYTES
 
 TYPE_CHECKING = False
@@ -27,8 +27,9 @@ def failure(path: str, error: OSError) -> InputError:
 def check(path: str) -> None:
     """Raise `InputError` if the source is missing or unreadable. Nothing of it is consumed."""
     try:
-        if path != "-" and os.stat(path) and not os.access(path, os.R_OK):
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        if path != "-" and not os.access(path, os.R_OK):
+            os.stat(path)
+            raise InputError(f"{path}: Permission denied")
     except OSError as error:
         raise failure(path, error) from None
 
@@ -68,10 +69,13 @@ class Stream:
         except BaseException:
             self._raw.close()
             raise
+        # The readers find lines and fields by their ASCII bytes, and lines by LF.
         if self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            # Everything above this finds lines and fields by their ASCII bytes.
             self._verbatim = False
             self._start(map(str.encode, codecs.iterdecode(self.blocks, "utf-16", "replace")))
+        if b"\n" not in self.head and b"\r" in self.head and not is_binary(self.head):
+            self._verbatim = False
+            self._start(block.replace(b"\r", b"\n") for block in self.blocks)
         return self
 
     def __exit__(self, *details: object) -> None:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from hamsift import limits
 from hamsift.errors import InputError
-from hamsift.sources import columns, labels, rows
+from hamsift.sources import columns, kinds, labels, rows
 from hamsift.sources.columns import Table
 from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Options, Partition, Record
 from hamsift.sources.rows import Row
@@ -21,20 +21,22 @@ SPREADSHEET_BYTES = 4 * limits.MESSAGE_BYTES
 
 def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     """The partitions of delimited text, or None if nothing says that the text is a table."""
-    sample = list(rows.text_lines([stream.head]))
-    ranks = {
-        separator: _rank(_sample(rows.delimited(sample, separator)), options)
-        for separator in SEPARATORS
+    lines = list(rows.text_lines([stream.head]))
+    tables = {
+        separator: Table(_sample(rows.delimited(lines, separator)), options)
+        for separator in (*SEPARATORS, rows.WHOLE_LINE)
     }
-    separator = max(ranks, key=ranks.__getitem__)
-    recognised, regular = ranks[separator]
-    declared = stream.suffix in (".csv", ".tsv", ".tab") or options.text_column
-    if not recognised:
-        lines = Table(_sample(rows.delimited(sample, rows.WHOLE_LINE)), options)
-        if not declared and not (lines.is_named and lines.start == 1 and lines.body):
-            return None
-        if lines.is_named or regular < 0.9:
-            separator = rows.WHOLE_LINE
+    separator = max(SEPARATORS, key=lambda separator: _rank(tables[separator]))
+    labelled, named, regularity = _rank(tables[separator])
+    whole = tables[rows.WHOLE_LINE]
+    regular = regularity >= 0.9
+    one_column = not (labelled or named) and (whole.is_named or not regular)
+    # Prose has commas too, so a text that is not called a table must clearly be one.
+    declared = stream.suffix in kinds.TABLE_SUFFIXES or options.text_column
+    listed = one_column and whole.is_named and whole.start == 1 and whole.body
+    if not (declared or labelled or (named and regular) or listed):
+        return None
+    separator = rows.WHOLE_LINE if one_column else separator
     found = rows.delimited(rows.text_lines(stream.blocks), separator)
     return _partitions(stream.name, found, separator, options)
 
@@ -49,7 +51,7 @@ def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
     except InputError as error:
         raise _placed(stream.name, error) from None
     tables = {name: Table(_sample(found), options) for name, found in sheets.items()}
-    chosen = [name for name, table in tables.items() if _is_recognised(table)] or list(sheets)[:1]
+    chosen = [name for name, table in tables.items() if any(_rank(table)[:2])] or list(sheets)[:1]
     for name in chosen:
         place = f"{stream.name}:{name}" if len(chosen) > 1 else stream.name
         yield from _partitions(place, sheets[name], " ", options)
@@ -64,19 +66,12 @@ def _sample(found: Iterable[Row]) -> list[list[str]]:
     return [cells for _, cells in filled if isinstance(cells, list)]
 
 
-def _is_recognised(table: Table) -> bool:
-    return table.is_named or bool(table.label_candidates())
-
-
-def _rank(sample: list[list[str]], options: Options) -> tuple[bool, float]:
-    """Whether a separator brings out usual names or labels, and how regular it makes the rows."""
-    table = Table(sample, options)
-    lengths = [len(cells) for cells in table.body or [table.header]]
-    split = [length for length in lengths if length > 1]
-    regular = max(map(split.count, set(split)), default=0) / len(lengths)
-    # Prose has commas too: one stray "yes," or "Message," does not make it a table.
-    recognised = table.width > 1 and 2 * len(split) >= len(lengths) and _is_recognised(table)
-    return recognised and (table.is_named or table.has_labels()), regular
+def _rank(table: Table) -> tuple[bool, bool, float]:
+    """Whether a separator brings out labels, whether usual names, and how regular the rows are."""
+    split = [len(cells) for cells in table.body if len(cells) > 1]
+    regularity = max(map(split.count, set(split)), default=0) / max(len(table.body), 1)
+    labelled = 2 * len(split) >= len(table.body) and table.has_labels()
+    return labelled, table.is_named and len(table.header) > 1, regularity
 
 
 def _placed(name: str, error: InputError) -> InputError:
@@ -109,6 +104,7 @@ def _records(
     header_line = readable[table.start - 1] if table.start else 0
     label = table.label_column() if table.body else None
     texts = table.text_columns(label) if table.body else []
+    label = label if options.labels else None
     for number, cells in chain(first, found):
         if number <= header_line or cells == table.header:
             continue
@@ -116,7 +112,7 @@ def _records(
             if isinstance(cells, str):
                 raise InputError(cells)
             text = _text(cells, texts, table, separator)
-            value = cells[label] if options.labels and label in range(len(cells)) else None
+            value = cells[label] if label is not None and label < len(cells) else None
             yield Record(f"{name}:{number}", text, labels.parse(value))
         except InputError as error:
             yield BadRecord(f"{name}:{number}", str(error))
