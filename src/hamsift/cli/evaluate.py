@@ -90,12 +90,13 @@ def run(args: Namespace) -> int:
     with output.Progress("Scoring", sum(len(trial.test) for trial in plan)) as bar:
         evaluation = trials.run(method, plan, map, bar.advance)
     summary = evaluation.summary() | {"bad": faults + test_faults}
-    _show(args, summary, procedure)
+    # The report goes first, so that a reader who stops early, like `head`, does not cancel it.
     if args.report is not None:
         from hamsift.evaluation import report
 
         names = ", ".join(path for path, _ in corpus_sources)
         _write_privately(args.report, report.page(evaluation, names, procedure, map))
+    _show(args, summary, procedure)
     return PARTLY_DONE if summary["bad"] else 0
 
 
@@ -186,7 +187,7 @@ def _print_table(table: list[list[str]], numbers: set[int], *, headed: bool = Tr
 
 
 def _write_privately(path: str, page: str) -> None:
-    """The page quotes mail, so it is for its owner alone, even where it replaces an open file."""
+    """The page quotes mail, so it is for its owner alone, even where it replaces a public one."""
     with open(path, "w", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
         os.fchmod(file.fileno(), 0o600)
         file.write(page)

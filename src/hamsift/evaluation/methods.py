@@ -50,7 +50,7 @@ class WeightedModel:
         self._filter.learn_lessons(Lesson(it.identity, it.spam, it.tokens) for it in examples)
 
     def judge(self, example: Example) -> Verdict:
-        return self._filter._judge().judge(example.tokens)
+        return self._filter.judge(example.tokens)
 
     def evidence(self, examples: Sequence[Example]) -> dict[str, float]:
         found = self._filter.scorer().token_evidence(example.opening for example in examples)

@@ -132,7 +132,7 @@ class Evaluation:
         verdict = Verdict(str(self.outcomes.verdicts[index]), float(self.outcomes.scores[index]))
         label = "spam" if example.spam else "ham"
         cut = len(example.opening) > EXCERPT_CHARACTERS
-        excerpt = example.opening[:EXCERPT_CHARACTERS] + "…" * cut
+        excerpt = example.opening[:EXCERPT_CHARACTERS].rstrip() + "…" * cut
         return {"source": example.source, "label": label, **verdict.as_dict(), "excerpt": excerpt}
 
     def learning_curve(self, map: Map = map) -> list[tuple[int, Outcomes]]:
