@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from hamsift import limits
-from hamsift.errors import LimitError
-from hamsift.message.charset import decode
 from hamsift.message.content import Message, WordCounts
+from hamsift.message.reader import read_mail, read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,39 +11,31 @@ if TYPE_CHECKING:
 
 __all__ = ["Message", "WordCounts", "identity", "read"]
 
-_EVIDENCE = {"from", "to", "cc", "reply-to", "message-id", "date", "content-type", "received"}
-
 
 def read(content: str | bytes | email.message.Message) -> Message:
-    import email
-    import re
-    import unicodedata
-
+    """Read a bare text (str) or a mail. Any content can be read, unless it is past a limit."""
     if isinstance(content, str):
-        return Message(False, "", unicodedata.normalize("NFKC", content), [], [], [], "")
-    raw = content if isinstance(content, bytes) else content.as_bytes()
-    if len(raw) > limits.MESSAGE_BYTES:
-        raise LimitError(f"the message is over {limits.MESSAGE_BYTES:,} bytes")
-    mail = email.message_from_bytes(raw)
-    texts = [
-        decode(body, part.get_content_charset())
-        for part in mail.walk()
-        if part.get_content_maintype() == "text"
-        and isinstance(body := part.get_payload(decode=True), bytes)
-    ]
-    text = unicodedata.normalize("NFKC", re.sub("<[^<>]*>", " ", "\n".join(texts)))
-    headers = [(k.lower(), str(v)) for k, v in mail.items() if k.lower() in _EVIDENCE]
-    structure = " ".join(part.get_content_type() for part in mail.walk())
-    return Message(True, str(mail.get("subject", "")), text, headers, [], [], structure)
+        return read_text(str.__str__(content))
+    return read_mail(content if type(content) is bytes else _as_bytes(content))
 
 
 def identity(content: str | bytes | email.message.Message | WordCounts) -> bytes:
-    import hashlib
+    """Return 16 bytes that are the same for the same lesson."""
+    # Only learning needs it, and it loads OpenSSL.
+    import hamsift.message.identities as identities
 
     if isinstance(content, WordCounts):
-        key = content.id
-    else:
-        message = read(content)
-        named = [value for name, value in message.headers if name in ("message-id", "from", "date")]
-        key = " ".join([*named, message.subject, *message.text.split()])
-    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()[:16]
+        return identities.of_text("word-counts", content.id)
+    if isinstance(content, str):
+        return identities.of_text("text", content.replace("\r\n", "\n").strip())
+    return identities.of_mail(_as_bytes(content))
+
+
+def _as_bytes(mail: bytes | email.message.Message) -> bytes:
+    if isinstance(mail, (bytes, bytearray, memoryview)):
+        return bytes(mail)
+    if not hasattr(mail, "raw_items"):
+        raise TypeError(f"a message is str, bytes or email.message.Message, not {type(mail)}")
+    from hamsift.message.objects import to_bytes
+
+    return to_bytes(mail)

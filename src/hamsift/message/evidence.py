@@ -1,0 +1,69 @@
+# cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+"""Which headers may count as evidence: those that the sender's side wrote.
+
+The list names what is allowed, so no filter's verdict, mailbox flag, label or delivery header
+can become evidence, whatever it is called.
+"""
+
+import cython
+from cython import Py_ssize_t, bint
+
+HEADERS = frozenset(
+    """
+    from to cc reply-to sender message-id date in-reply-to references received
+    content-type mime-version content-language content-class thread-index
+    x-mailer user-agent x-mimeole organization x-originating-ip x-sender x-accept-language
+    list-id list-help list-post list-archive list-subscribe list-unsubscribe list-unsubscribe-post
+    mailing-list mail-followup-to errors-to precedence auto-submitted feedback-id
+    priority x-priority x-msmail-priority importance disposition-notification-to
+    """.split()  # noqa: SIM905
+)
+
+_LOOPBACK = cython.declare(tuple, ("[127.", "[::1]", "[IPv6:::1]"))
+_DELIVERY_PROTOCOLS = cython.declare(tuple, ("LMTP", "UTF8LMTP", "POP3", "IMAP", "SpamAssassin"))
+
+_TAG_CLOSERS = cython.declare(dict, {"[": "]", "{": "}", "(": ")", "*": "*"})
+_TAG_WORDS = frozenset(("spam", "junk", "phishing", "bulk"))
+_TAG_QUALIFIERS = frozenset(
+    "possible probable suspected likely definitely high medium low score mail".split()  # noqa: SIM905
+)
+_LONGEST_TAG = cython.declare(Py_ssize_t, 40)
+
+
+def is_local_hop(received: str) -> bool:
+    """Tell whether a Received header records delivery or filtering rather than a relay."""
+    if not received.startswith(("from ", "From ", "FROM ")):
+        return True
+    by: Py_ssize_t = received.find(" by ")
+    if by < 0:
+        by = len(received)
+    # The last address is the one that the server saw; the client chooses the others.
+    address: Py_ssize_t = received.rfind("[", 0, by)
+    if address > 0 and received[address - 1] != "=" and received.startswith(_LOOPBACK, address):
+        return True
+    protocol: Py_ssize_t = received.find(" with ", by)
+    return protocol >= 0 and received.startswith(_DELIVERY_PROTOCOLS, protocol + 6)
+
+
+def untagged(subject: str) -> str:
+    """Strip what other filters put in front of a subject: [SPAM], ***SPAM(7.1)***, {Spam?}."""
+    start: Py_ssize_t = 0
+    while start < len(subject) and subject[start] in "[{(*":
+        head = subject[start : start + _LONGEST_TAG]
+        inside: Py_ssize_t = len(head) - len(head.lstrip(head[0]))
+        closer: str = _TAG_CLOSERS[head[0]]
+        end: Py_ssize_t = head.find(closer, inside)
+        if end < 0 or not _is_verdict(head[inside:end]):
+            break
+        start += len(head) - len(head[end:].lstrip(closer).lstrip(" :"))
+    return subject[start:]
+
+
+@cython.cfunc
+def _is_verdict(tag: str) -> bint:
+    tag = tag.lower()
+    for word in _TAG_WORDS:
+        if word in tag:
+            words = "".join([letter if letter.isalpha() else " " for letter in tag]).split()
+            return set(words) - _TAG_QUALIFIERS == {word}
+    return False

@@ -1,0 +1,251 @@
+# cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+"""Walk a mail's MIME tree in one pass, and return its parts as a flat list, parents first."""
+
+import cython
+from cython import Py_ssize_t, bint, p_const_uchar, uchar
+from cython.cimports.libc.string import memchr
+
+from hamsift import limits
+from hamsift.errors import LimitError
+from hamsift.message import headers, transfer, values
+
+_MAIL_TYPES = cython.declare(tuple, ("message/rfc822", "message/global"))
+_REPORT_OPENING = b"Spam detection software, running on the system"
+_LONGEST_REPORT = 8192
+
+
+@cython.final
+@cython.cclass
+class Part:
+    """A mail or a part of one. Only a leaf has a `body`, which is still transfer-encoded."""
+
+    parent = cython.declare(object, visibility="readonly")
+    fields = cython.declare(list, visibility="readonly")
+    subject = cython.declare(str, visibility="readonly")
+    type = cython.declare(str, visibility="readonly")
+    charset = cython.declare(str, visibility="readonly")
+    encoding = cython.declare(str, visibility="readonly")
+    filename = cython.declare(str, visibility="readonly")
+    is_attachment = cython.declare(bint, visibility="readonly")
+    body = cython.declare(bytes, visibility="readonly")
+    content_type: str
+    boundary: bytes
+
+    @cython.cfunc
+    def describe(self, fields: list[tuple[str, str]], parent: "Part | None") -> None:
+        self.parent, self.fields = parent, fields
+        self.subject = self.content_type = self.encoding = self.charset = self.filename = ""
+        self.body = self.boundary = b""
+        # Where a header is repeated, clients follow the first.
+        for name, value in reversed(fields):
+            if name == "subject":
+                self.subject = value
+            elif name == "content-type":
+                self.content_type = value
+            elif name == "content-transfer-encoding":
+                self.encoding = values.keyword(value)
+            elif name == "content-disposition":
+                self.is_attachment = values.keyword(value) == "attachment"
+                self.filename = values.parameter(value, "filename")
+        self.type = values.keyword(self.content_type)
+        if "/" not in self.type:
+            in_digest = parent is not None and parent.type == "multipart/digest"
+            self.type = "message/rfc822" if in_digest else "text/plain"
+        if "=" not in self.content_type:
+            return
+        if self.type.startswith("multipart/"):
+            boundary = values.parameter(self.content_type, "boundary")
+            self.boundary = boundary.encode("latin-1").rstrip()
+        else:
+            self.charset = values.keyword(values.parameter(self.content_type, "charset"))
+            self.filename = self.filename or values.parameter(self.content_type, "name")
+
+
+def parts_of(raw: bytes) -> list[Part]:
+    """Return the parts of a mail, itself first. Bytes with no header are one part of text."""
+    walk: _Walk = _Walk()
+    walk.spend(len(raw))
+    if b"\n" not in raw:
+        raw = raw.replace(b"\r", b"\n")
+    walk.add_mail(raw, _first_header(raw), None, 0)
+    return walk.parts[3:] if _is_spamassassin_report(walk.parts) else walk.parts
+
+
+@cython.cfunc
+def _first_header(raw: bytes) -> Py_ssize_t:
+    """Pass over a BOM, blank lines and an mbox "From " line, if headers follow them."""
+    data: p_const_uchar = raw
+    start: Py_ssize_t = 3 if raw.startswith(b"\xef\xbb\xbf") else 0
+    while data[start] in b" \t\r\n":
+        start += 1
+    if raw.startswith((b"From ", b">From "), start) and not raw.startswith(b"From :", start):
+        start = _line_end(data, start, len(raw))
+    return start if start and _opens_with_field(data + start) else 0
+
+
+@cython.cfunc
+def _opens_with_field(line: p_const_uchar) -> bint:
+    at: Py_ssize_t = 0
+    while line[at] > ord(" ") and line[at] != ord(":"):
+        at += 1
+    return line[at] == ord(":")
+
+
+@cython.cfunc
+def _is_spamassassin_report(parts: list[Part]) -> bint:
+    """Recognise `report_safe`'s wrapper, strictly: nothing else may hide beside the original."""
+    if len(parts) < 4:
+        return False
+    report: Part = parts[1]
+    original: Part = parts[2]
+    return (
+        "x-spam-type=original" in original.content_type
+        and original.type == "message/rfc822"
+        and report.type == "text/plain"
+        and len(report.body) < _LONGEST_REPORT
+        and report.body.lstrip().startswith(_REPORT_OPENING)
+        and all([part.parent is not report.parent for part in parts[3:]])  # noqa: C419
+    )
+
+
+@cython.final
+@cython.cclass
+class _Walk:
+    """The parts found so far, and how much of each limit they have used."""
+
+    parts: list[Part]
+    size: Py_ssize_t
+    header_count: Py_ssize_t
+
+    def __init__(self) -> None:
+        self.parts = []
+
+    @cython.cfunc
+    def spend(self, size: Py_ssize_t) -> None:
+        self.size += size
+        _check(self.size, limits.MESSAGE_BYTES, "bytes")
+
+    @cython.cfunc
+    def add_mail(self, raw: bytes, at: Py_ssize_t, parent: Part | None, depth: Py_ssize_t) -> None:
+        stack: _Multiparts = _Multiparts(raw)
+        while True:
+            fields, count, body = headers.scan(raw, at)
+            part = self.add_part(fields, count, parent)
+            if part.type in _MAIL_TYPES and part.encoding not in ("base64", "quoted-printable"):
+                parent, at = part, body
+                continue
+            if part.boundary:
+                stack.push(part)
+            _check(depth + len(stack.open), limits.MIME_DEPTH, "levels of nested parts")
+            end = stack.find_boundary(body)
+            if not (part.boundary and stack.owner is part):
+                self.add_body(part, raw[body:end], depth + len(stack.open))
+            parent = stack.next_parent()
+            if parent is None:
+                return
+            at = stack.after
+
+    @cython.cfunc
+    def add_part(
+        self, fields: list[tuple[str, str]], count: Py_ssize_t, parent: Part | None
+    ) -> Part:
+        value: str
+        for _, value in fields:
+            if "?" in value:
+                count += value.count("=?")
+        self.header_count += count
+        _check(self.header_count, limits.HEADERS, "headers and encoded words")
+        _check(len(self.parts), limits.MIME_PARTS, "parts")
+        part: Part = Part.__new__(Part)
+        part.describe(fields, parent)
+        self.parts.append(part)
+        return part
+
+    @cython.cfunc
+    def add_body(self, part: Part, body: bytes, depth: Py_ssize_t) -> None:
+        if part.type in _MAIL_TYPES:
+            mail: bytes = transfer.decode(body, part.encoding)
+            # Encoded mails can nest, and each level is another pass over the same bytes.
+            self.spend(len(mail) if depth > 1 else 0)
+            self.add_mail(mail, _first_header(mail), part, depth + 1)
+        else:
+            part.body = body
+            if part.type.startswith("multipart/"):
+                part.type = "text/plain"  # Its boundary never came, so clients show it as it is.
+
+
+@cython.final
+@cython.cclass
+class _Multiparts:
+    """The stack of open multiparts, and the search for their boundary lines."""
+
+    raw: bytes
+    open: list[Part]
+    by_boundary: dict[bytes, list[Part]]
+    # Of the last boundary line found: whose it is, whether it closes, and where it ends.
+    owner: Part | None
+    closes: bint
+    after: Py_ssize_t
+
+    def __init__(self, raw: bytes) -> None:
+        self.raw, self.open, self.by_boundary = raw, [], {}
+
+    @cython.cfunc
+    def push(self, part: Part) -> None:
+        self.open.append(part)
+        self.by_boundary.setdefault(part.boundary, []).append(part)
+
+    @cython.cfunc
+    def pop(self) -> None:
+        part: Part = self.open.pop()
+        self.by_boundary[part.boundary].pop()
+
+    @cython.cfunc
+    def next_parent(self) -> Part | None:
+        """Close what the last boundary line closes, and return the multipart of the next part."""
+        while self.owner is not None:
+            while self.open[len(self.open) - 1] is not self.owner:
+                self.pop()
+            if not self.closes:
+                break
+            self.pop()
+            self.find_boundary(self.after)
+        return self.owner
+
+    @cython.cfunc
+    def find_boundary(self, line: Py_ssize_t) -> Py_ssize_t:
+        """Return where the next boundary line of any open multipart starts, or else the end."""
+        data: p_const_uchar = self.raw
+        size = len(self.raw)
+        dash: Py_ssize_t
+        self.owner = None
+        while self.open and (dash := _find(data, ord("-"), line, size)) < size:
+            self.after = _line_end(data, dash, size)
+            if data[dash + 1] == ord("-") and (dash == line or data[dash - 1] == ord("\n")):
+                text = self.raw[dash + 2 : self.after].rstrip()
+                owners = self.by_boundary.get(text)
+                self.closes = not owners
+                if self.closes and text.endswith(b"--"):
+                    owners = self.by_boundary.get(text[: len(text) - 2])
+                if owners:
+                    self.owner = owners[len(owners) - 1]
+                    return dash
+            line = self.after
+        return size
+
+
+@cython.cfunc
+def _line_end(data: p_const_uchar, at: Py_ssize_t, size: Py_ssize_t) -> Py_ssize_t:
+    return min(_find(data, ord("\n"), at, size) + 1, size)
+
+
+@cython.cfunc
+def _find(data: p_const_uchar, byte: uchar, at: Py_ssize_t, size: Py_ssize_t) -> Py_ssize_t:
+    found = cython.cast(p_const_uchar, memchr(data + at, byte, size - at))
+    return found - data if found else size
+
+
+@cython.cfunc
+def _check(count: Py_ssize_t, limit: Py_ssize_t, what: str) -> None:
+    if count > limit:
+        raise LimitError(f"the message has more than {limit:,} {what}")

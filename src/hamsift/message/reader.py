@@ -1,0 +1,114 @@
+# cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+"""Put a mail's parts together as its reader would see them."""
+
+from __future__ import annotations
+
+import cython
+from cython import bint
+
+from hamsift.message import charset, evidence, transfer, values
+from hamsift.message.content import Message
+from hamsift.message.headers import READING_HEADERS
+from hamsift.message.mime import Part, parts_of
+from hamsift.message.normalise import check_length, normalise
+
+# Of alternatives, clients show the HTML, or else the plain text.
+_PREFERENCE = cython.declare(dict, {"text/html": 2, "text/plain": 1})
+# Where a bounce quotes headers, it quotes other filters' verdicts too.
+_QUOTED_HEADERS = "text/rfc822-headers"
+_read_html = cython.declare(object, None)
+
+
+def read_text(text: str) -> Message:
+    check_length(len(text))
+    marks: dict[str, bool] = {}
+    return Message(False, "", normalise(text, marks), [], [], [], " ".join(marks))
+
+
+def read_mail(raw: bytes) -> Message:
+    parts: list[Part] = parts_of(raw)
+    # The words of `Message.structure`, as an ordered set.
+    marks: dict[str, bool] = {}
+    filenames, links = [], []  # type: list[str], list[str]
+    label = ""
+    for part in parts:
+        marks[part.type] = marks[part.charset] = marks[part.encoding] = True
+        label = label or part.charset
+        if part.filename:
+            filenames.append(_header_text(part.filename, label, marks))
+    marks.pop("", None)
+    headers = _evidence(parts[0].fields, label, marks)
+    subject = evidence.untagged(_header_text(parts[0].subject, label, marks))
+    # Attached text is not on show, unless there is nothing else.
+    text = _text(parts, False, links, marks) or _text(parts, True, links, marks)
+    return Message(True, subject, text, headers, filenames, links, " ".join(marks))
+
+
+@cython.cfunc
+def _evidence(
+    fields: list[tuple[str, str]], label: str, marks: dict[str, bool]
+) -> list[tuple[str, str]]:
+    headers = []
+    for name, value in fields:
+        if name in READING_HEADERS or (name == "received" and evidence.is_local_hop(value)):
+            continue
+        headers.append((name, _header_text(value, label, marks)))
+    return headers
+
+
+@cython.cfunc
+def _header_text(value: str, label: str, marks: dict[str, bool]) -> str:
+    if not value.isascii() or "?" in value:
+        value = values.decode(value, label)
+    return normalise(value, marks)
+
+
+@cython.cfunc
+def _text(parts: list[Part], attached: bint, links: list[str], marks: dict[str, bool]) -> str:
+    """Join the text parts. Of each set of alternatives, read the best one that has any text."""
+    candidates = []
+    for index, part in enumerate(parts):
+        kind: str = part.type
+        if kind.startswith("text/") and part.is_attachment == attached and kind != _QUOTED_HEADERS:
+            candidates.append((_PREFERENCE.get(kind, 0), index))
+    if len(candidates) == 1:
+        return _part_text(parts[candidates[0][1]], links, marks)
+    chosen: dict[Part, Part] = {}
+    texts = []
+    for _, index in sorted(candidates, reverse=True):
+        branches = _branches(parts[index])
+        rivals = [fork for fork, branch in branches if chosen.get(fork, branch) is not branch]
+        if not rivals and (text := _part_text(parts[index], links, marks)):
+            chosen.update(branches)
+            texts.append((index, text))
+    return "\n".join([text for _, text in sorted(texts)])
+
+
+@cython.cfunc
+def _branches(part: Part) -> list[tuple[Part, Part]]:
+    """List each multipart/alternative above a part, with the child that leads to the part."""
+    branches = []
+    while (parent := part.parent) is not None:
+        if parent.type == "multipart/alternative":
+            branches.append((parent, part))
+        part = parent
+    return branches
+
+
+@cython.cfunc
+def _part_text(part: Part, links: list[str], marks: dict[str, bool]) -> str:
+    global _read_html
+    body: bytes = transfer.decode(part.body, part.encoding)
+    if part.type != "text/html":
+        return normalise(charset.decode(body, part.charset), marks)
+    if _read_html is None:
+        from hamsift.message.markup import read_html as _read_html
+    source = charset.to_utf8(body, part.charset or _meta_charset(body))
+    return normalise(_read_html(source, links, marks), marks)
+
+
+@cython.cfunc
+def _meta_charset(html: bytes) -> str:
+    label = values.keyword(html[:1024].lower().partition(b"charset=")[2].decode("latin-1"))
+    # A page in which this could be read is not in UTF-16.
+    return "" if label.startswith(("utf-16", "unicode")) else label

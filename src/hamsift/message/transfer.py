@@ -1,0 +1,128 @@
+# cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+"""Undo base64 and quoted-printable, as forgivingly as mail clients do.
+
+`binascii` stops at padding in mid-body, turns a list's footer into noise, and keeps a soft line
+break that has a space after it. Scans rely on the NUL that ends every `bytes`.
+"""
+
+import cython
+from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar, uint
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
+from cython.cimports.libc.string import memchr, memcpy, memset
+
+_OTHER = cython.declare(uchar, 255)
+_base64 = cython.declare(uchar[256])
+_hex = cython.declare(uchar[256])
+
+
+def decode(body: bytes, encoding: str) -> bytes:
+    if encoding == "quoted-printable":
+        return unescape(body, ord("="))
+    if encoding != "base64":
+        return body
+    footer = _first_foreign_line(body)
+    if footer == len(body):
+        return from_base64(body)
+    whole, head = from_base64(body), from_base64(body[:footer])
+    return whole if _is_text(whole[len(head) :]) else head + b"\n" + body[footer:]
+
+
+@cython.ccall
+def from_base64(encoded: bytes) -> bytes:
+    """Decode, passing over foreign characters and starting afresh after padding."""
+    data: p_const_uchar = encoded
+    end = len(encoded)
+    buffer: bytes = PyBytes_FromStringAndSize(cython.NULL, end)
+    out: p_uchar = buffer
+    at: Py_ssize_t = 0
+    size: Py_ssize_t = 0
+    bits: uint = 0
+    held: uint = 0
+    while at < end:
+        while held == 0 and at + 4 <= end:
+            a, b = _base64[data[at]], _base64[data[at + 1]]
+            c, d = _base64[data[at + 2]], _base64[data[at + 3]]
+            if a | b | c | d == _OTHER:
+                break
+            out[size], out[size + 1], out[size + 2] = a << 2 | b >> 4, b << 4 | c >> 2, c << 6 | d
+            size += 3
+            at += 4
+        if _base64[data[at]] != _OTHER:
+            bits = bits << 6 | _base64[data[at]]
+            held += 6
+            if held >= 8:
+                held -= 8
+                out[size] = bits >> held
+                size += 1
+        elif data[at] == ord("="):
+            held = 0
+        at += 1
+    return buffer[:size]
+
+
+@cython.ccall
+def unescape(encoded: bytes, escape: uchar) -> bytes:
+    """Decode =XX or %XX, and drop soft line breaks. Any other escape character stays."""
+    data: p_const_uchar = encoded
+    end = len(encoded)
+    buffer: bytes = PyBytes_FromStringAndSize(cython.NULL, end)
+    out: p_uchar = buffer
+    at: Py_ssize_t = 0
+    size: Py_ssize_t = 0
+    while at < end:
+        if data[at] != escape:
+            found = cython.cast(p_const_uchar, memchr(data + at, escape, end - at))
+            run: Py_ssize_t = found - data - at if found else end - at
+            memcpy(out + size, data + at, run)
+            size += run
+            at += run
+        elif _hex[data[at + 1]] != _OTHER and _hex[data[at + 2]] != _OTHER:
+            out[size] = _hex[data[at + 1]] << 4 | _hex[data[at + 2]]
+            size += 1
+            at += 3
+        else:
+            at += 1
+            after = at
+            while data[after] in b" \t\r":
+                after += 1
+            if after == end or data[after] == ord("\n"):
+                at = after + 1
+            else:
+                out[size] = escape
+                size += 1
+    return buffer[:size]
+
+
+@cython.cfunc
+def _first_foreign_line(encoded: bytes) -> Py_ssize_t:
+    data: p_const_uchar = encoded
+    line: Py_ssize_t = 0
+    at: Py_ssize_t = 0
+    while True:
+        while _base64[data[at]] != _OTHER:
+            at += 1
+        if at == len(encoded):
+            return at
+        if data[at] == ord("\n"):
+            line = at + 1
+        elif data[at] not in b"=\r" and not (data[at] in b" \t" and data[at + 1] <= ord(" ")):
+            return line
+        at += 1
+
+
+@cython.cfunc
+def _is_text(decoded: bytes) -> bint:
+    """Prose that is decoded as base64 gives noise, about a tenth of it control codes."""
+    controls: Py_ssize_t = 0
+    byte: uchar
+    for byte in decoded:
+        controls += byte < ord(" ") and byte not in b"\t\n\r\x1b"
+    return controls * 50 <= len(decoded)
+
+
+memset(_base64, _OTHER, 256)
+memset(_hex, _OTHER, 256)
+for _value, _digit in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"):
+    _base64[ord(_digit)] = _value
+for _digit in "0123456789abcdefABCDEF":
+    _hex[ord(_digit)] = int(_digit, 16)
