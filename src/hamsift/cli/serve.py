@@ -1,0 +1,112 @@
+"""Answer mail servers, programs and browsers from a model kept in memory.
+
+An ADDRESS is HOST:PORT or a socket's path, and each door may be given more than once. With no
+door, HTTP opens on 127.0.0.1:8783. On loopback anyone may ask for a verdict, but teaching needs
+a Unix socket or the HTTP token, which the page's link carries. Set HAMSIFT_TOKEN to keep the
+same token across restarts.
+
+Example:
+  hamsift serve --milter 127.0.0.1:7830 --spamd /run/hamsift/spamd.sock --http 127.0.0.1:8783
+"""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+
+from hamsift.cli import options
+from hamsift.errors import InputError, MissingExtraError
+
+DEFAULT_HTTP = "127.0.0.1:8783"
+DOORS = {
+    "spamd": "speak SpamAssassin's protocol, for spamc and Exim",
+    "milter": "tag mail for Postfix",
+    "http": "serve the API, the metrics and the web page",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    for door, help in DOORS.items():
+        parser.add_argument(f"--{door}", metavar="ADDRESS", action="append", help=help)
+    parser.add_argument(
+        "--users", metavar="FOLDER", type=Path, help="keep a model for each user in this folder"
+    )
+    parser.add_argument(
+        "--allow",
+        metavar="NETWORK",
+        type=_networks,
+        action="extend",
+        help="who may connect to spamd and milter off loopback, like 192.0.2.0/24",
+    )
+    parser.add_argument(
+        "--allow-teaching",
+        action="store_true",
+        help="let whoever may ask for a verdict teach as well",
+    )
+    parser.add_argument(
+        "--require-token",
+        action="store_true",
+        help="need the token for all HTTP, even on loopback: for use behind a proxy",
+    )
+    parser.add_argument(
+        "--reject-above",
+        metavar="PROBABILITY",
+        type=_probability,
+        help="have the milter refuse spam that is likelier than this, like 0.999",
+    )
+    options.add_model(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.reject_above is not None and not args.milter:
+        args.parser.error("--reject-above needs --milter")
+    if not all(map(find_spec, ("aiohttp", "prometheus_client", "uvloop"))):
+        raise MissingExtraError("server")
+    from hamsift.server.daemon import Options, serve
+
+    addresses = [(door, address) for door in DOORS for address in getattr(args, door) or ()]
+    serve(
+        Options(
+            addresses=addresses or [("http", DEFAULT_HTTP)],
+            model=args.model,
+            false_positive_rate=args.false_positive_rate,
+            users=args.users and args.users.expanduser(),
+            allow=args.allow or [],
+            allow_teaching=args.allow_teaching,
+            token=_token(),
+            require_token=args.require_token,
+            reject_above=args.reject_above,
+        )
+    )
+    return 0
+
+
+def _token() -> str | None:
+    token = os.environ.get("HAMSIFT_TOKEN", "").strip()
+    if token and not re.fullmatch(r"[\w.~+/=-]{16,}", token, re.ASCII):
+        raise InputError(
+            "HAMSIFT_TOKEN needs 16 or more letters, digits or marks from .~+/=-_, "
+            "as 'openssl rand -hex 16' makes"
+        )
+    return token or None
+
+
+def _networks(text: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(part.strip()) for part in text.split(",")]
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _probability(text: str) -> float:
+    try:
+        probability = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        probability = 0
+    if not 0.5 <= probability < 1:
+        raise ArgumentTypeError(f"{text!r} is not a probability from 0.5 to below 1, like 0.999")
+    return probability

@@ -1,0 +1,182 @@
+"""Open the doors, serve until SIGTERM or SIGINT, and finish the requests under way."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import re
+import resource
+import secrets
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import uvloop
+
+from hamsift import limits, settings
+from hamsift.errors import InputError
+from hamsift.filter import Filter
+from hamsift.server import metrics
+from hamsift.server.access import Access
+from hamsift.server.addresses import Listener, listen
+from hamsift.server.connections import Connection, Connections, Networks
+from hamsift.server.http import HttpDoor
+from hamsift.server.mail_doors import MilterDoor, SpamdDoor
+from hamsift.server.models import Models, UserModels
+from hamsift.server.service import Service
+
+# A client is waiting, so a lesson gives up on a locked store sooner than a command would.
+LOCK_WAIT_SECONDS = 20
+
+log = logging.getLogger("hamsift")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The command line's options. docs/server.md describes each."""
+
+    addresses: list[tuple[str, str]]  # (door, address)
+    model: str | None
+    false_positive_rate: float | None
+    users: Path | None
+    allow: Networks
+    allow_teaching: bool
+    token: str | None
+    require_token: bool
+    reject_above: float | None
+
+
+def serve(options: Options) -> None:
+    _set_up_process()
+    with contextlib.ExitStack() as cleanup:
+        listeners = [cleanup.enter_context(listen(*pair)) for pair in options.addresses]
+        for listener in listeners:
+            if _needs_allow_list(listener) and not options.allow:
+                raise InputError(
+                    f"{listener.door} on {listener.address} has no password, so name the "
+                    "machines that may connect, like --allow 192.0.2.0/24"
+                )
+        service = Service(_open_models(options, listeners, cleanup))
+        cleanup.callback(service.close)
+        uvloop.run(Daemon(options, service).run(listeners))
+    log.info("stopped")
+
+
+def _set_up_process() -> None:
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO)
+    # aiohttp logs a malformed request with a traceback that quotes it.
+    logging.getLogger("aiohttp.server").disabled = True
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 4 * (limits.CONNECTIONS + limits.OPEN_USER_MODELS)
+    if 0 <= soft < wanted:
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard)
+        )
+
+
+def _needs_allow_list(listener: Listener) -> bool:
+    return listener.is_exposed and listener.door != "http"
+
+
+def _can_teach(listener: Listener, options: Options) -> bool:
+    if listener.door == "spamd":
+        return listener.is_unix or options.allow_teaching
+    return listener.door == "http"
+
+
+def _open_models(
+    options: Options, listeners: list[Listener], cleanup: contextlib.ExitStack
+) -> Models:
+    def watched(model: str | Path | None, *, create: bool = True, starter: bool = False) -> Filter:
+        opened = Filter(
+            model,
+            create=create,
+            starter=starter,
+            false_positive_rate=options.false_positive_rate,
+            lock_wait=LOCK_WAIT_SECONDS,
+        )
+        opened.watch()
+        return opened
+
+    if options.users and options.users.exists() and not options.users.is_dir():
+        raise InputError(f"--users takes a folder, and {options.users} is not one")
+    # A server that can only read treats a missing model as any reader does.
+    create = any(_can_teach(listener, options) for listener in listeners)
+    site = advisory = cleanup.enter_context(watched(options.model, create=create))
+    _, is_default = settings.model(options.model)
+    if is_default and any(listener.door == "http" for listener in listeners):
+        advisory = cleanup.enter_context(watched(options.model, starter=True))
+    ham, spam = site.lessons
+    log.info("model %s has %d spam and %d ham", site.location, spam, ham)
+    if not (ham and spam) and (advisory is site or any(x.door != "http" for x in listeners)):
+        log.warning("all mail is unsure until the model has been taught both spam and ham")
+    return Models(site, advisory, UserModels(options.users, watched) if options.users else None)
+
+
+class Daemon:
+    def __init__(self, options: Options, service: Service) -> None:
+        self.options = options
+        self.service = service
+        self.connections = Connections()
+        self.token = options.token or secrets.token_urlsafe(24)
+
+    async def run(self, listeners: list[Listener]) -> None:
+        loop = asyncio.get_running_loop()
+        stopping = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, stopping.set)
+        self._publish_gauges(listeners)
+        servers = [await self._open(listener) for listener in listeners]
+        print(*map(self._announcement, listeners), sep="\n", flush=True)
+        sweeping = asyncio.create_task(self.connections.sweep())
+        await stopping.wait()
+        log.info("stopping")
+        for server in servers:
+            server.close()
+        self.connections.stop()
+        await sweeping
+        if self.service.models.users is not None:
+            await self.service.models.users.close()
+
+    async def _open(self, listener: Listener) -> asyncio.Server:
+        inner = await self._protocol_factory(listener)
+        allowed = self.options.allow if _needs_allow_list(listener) else None
+        loop = asyncio.get_running_loop()
+        create = loop.create_unix_server if listener.is_unix else loop.create_server
+        return await create(
+            lambda: Connection(self.connections, listener.door, inner(), allowed),
+            sock=listener.socket,
+            backlog=limits.CONNECTIONS,
+        )
+
+    async def _protocol_factory(self, listener: Listener) -> Callable[[], asyncio.Protocol]:
+        options = self.options
+        if listener.door == "spamd":
+            return SpamdDoor(self.service, may_teach=_can_teach(listener, options)).protocol
+        if listener.door == "milter":
+            return MilterDoor(self.service, reject_above=options.reject_above).protocol
+        always = listener.is_exposed or options.require_token
+        access = Access(self.token, listener.is_unix, always, options.allow_teaching)
+        return await HttpDoor(self.service, access).protocol_factory()
+
+    def _announcement(self, listener: Listener) -> str:
+        line = f"{listener.door} listens on {listener.address}"
+        if listener.door != "http" or listener.is_unix:
+            return line
+        # A token that the admin chose lasts, so it stays out of log files.
+        token = "YOUR-TOKEN" if self.options.token and not sys.stdout.isatty() else self.token
+        address = re.sub(r"^(0\.0\.0\.0|\[::\])", "localhost", listener.address)
+        return f"{line}; the page is at http://{address}/#token={token}"
+
+    def _publish_gauges(self, listeners: list[Listener]) -> None:
+        models, by_door = self.service.models, self.connections.by_door
+        for door in {listener.door for listener in listeners}:
+            metrics.CONNECTIONS.labels(door).set_function(partial(by_door.__getitem__, door))
+        metrics.MODEL_LESSONS.labels("ham").set_function(lambda: models.site.lessons[0])
+        metrics.MODEL_LESSONS.labels("spam").set_function(lambda: models.site.lessons[1])
+        metrics.USER_MODELS.set_function(lambda: len(models.users or ()))

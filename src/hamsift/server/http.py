@@ -1,0 +1,189 @@
+"""The HTTP door: the routes that static/openapi.json describes, and the web page."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+import prometheus_client
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from hamsift import limits
+from hamsift.errors import HamsiftError, InputError, LimitError, ModelError
+from hamsift.server import bodies, page
+from hamsift.server.access import Access, Denied
+from hamsift.server.bodies import Item
+from hamsift.server.connections import Connection
+from hamsift.server.service import Asker, Service
+from hamsift.server.workers import Content, readable_parts
+
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": page.POLICY,
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+Answer = Callable[[Asker, Content], Awaitable[dict[str, Any]]]
+
+
+class HttpDoor:
+    def __init__(self, service: Service, access: Access) -> None:
+        self.service = service
+        self.access = access
+
+    async def protocol_factory(self) -> Callable[[], asyncio.Protocol]:
+        app = web.Application(middlewares=[self._guard])
+        app.add_routes(
+            [
+                web.post("/v1/classify", self.classify),
+                web.post("/v1/explain", self.explain),
+                web.post("/v1/inspect", self.inspect),
+                web.post("/v1/learn", self.learn),
+                web.post("/v1/forget", self.forget),
+                web.get("/v1/status", self.status),
+                web.get("/healthz", _health),
+                web.get("/metrics", _metrics),
+                web.get("/openapi.json", _openapi),
+                web.get("/", _page),
+            ]
+        )
+        runner = web.AppRunner(
+            app, access_log=None, auto_decompress=False, max_field_size=limits.REQUEST_HEAD_BYTES
+        )
+        await runner.setup()
+        return cast(web.Server, runner.server)
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Check access, turn failures into JSON, and tell the connection when it is at rest."""
+        try:
+            self.access.check(request)
+            response = await handler(request)
+        except ConnectionError:
+            return web.Response(status=400)  # nobody is left to read it
+        except Exception as error:
+            response = self._failure(request, error)
+        response.headers.update(HEADERS)
+        with contextlib.suppress(ConnectionError):
+            await response.prepare(request)
+            await response.write_eof()
+            _link(request).rest()
+        return response
+
+    def _failure(self, request: web.Request, error: Exception) -> web.Response:
+        if isinstance(error, web.HTTPException):
+            allow = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+            return web.json_response({"error": error.reason}, status=error.status, headers=allow)
+        if isinstance(error, web.RequestPayloadError):
+            error = InputError("the body is malformed")
+        self.service.failed(_asker(request), error)
+        status = _status_of(error)
+        reason = str(error) if isinstance(error, HamsiftError) else "internal error"
+        response = web.json_response({"error": reason}, status=status)
+        if status == 401:
+            # A browser keeps the token in the link to itself, so it needs the page to send it.
+            response = page.response(status) if request.path == "/" else response
+            response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+
+    async def classify(self, request: web.Request) -> web.Response:
+        async def answer(asker: Asker, content: Content) -> dict[str, Any]:
+            return (await self.service.classify(asker, content)).as_dict()
+
+        return await self._answer_each(request, answer)
+
+    async def explain(self, request: web.Request) -> web.Response:
+        async def answer(asker: Asker, content: Content) -> dict[str, Any]:
+            return (await self.service.explain(asker, content)).as_dict()
+
+        return await self._answer_each(request, answer)
+
+    async def inspect(self, request: web.Request) -> web.Response:
+        run = self.service.workers.run
+        return await self._answer_each(request, lambda _, content: run(readable_parts, content))
+
+    async def _answer_each(self, request: web.Request, answer: Answer) -> web.Response:
+        asker, given = _asker(request), await _messages(request)
+        with _link(request).working():
+            if isinstance(given, Item):
+                found = await answer(asker, given.content)
+                return web.json_response({"source": given.source} | found)
+            answers = []
+            for item in given:
+                try:
+                    found = await answer(asker, item.content)
+                except LimitError as error:
+                    self.service.failed(asker, error)
+                    found = {"error": str(error)}
+                answers.append(json.dumps({"source": item.source} | found))
+                await asyncio.sleep(0)  # other requests get their turn
+            return web.json_response(text=f"[{', '.join(answers)}]")
+
+    async def learn(self, request: web.Request) -> web.Response:
+        pairs = []
+        for item in await self._lessons(request):
+            label = (item.label or request.query.get("label", "")).strip().lower()
+            if label not in ("spam", "ham"):
+                raise InputError("each message needs a label: add ?label=spam or ?label=ham")
+            pairs.append((item.content, label))
+        with _link(request).working():
+            return web.json_response(await self.service.learn(_asker(request), pairs))
+
+    async def forget(self, request: web.Request) -> web.Response:
+        contents = [item.content for item in await self._lessons(request)]
+        with _link(request).working():
+            forgotten = await self.service.forget(_asker(request), contents)
+        return web.json_response({"forgotten": forgotten})
+
+    async def _lessons(self, request: web.Request) -> list[Item]:
+        self.access.check_teaching(request)
+        given = await _messages(request)
+        return [given] if isinstance(given, Item) else given
+
+    async def status(self, request: web.Request) -> web.Response:
+        with _link(request).working():
+            status = await self.service.status(_asker(request))
+        return web.json_response(status | {"may_teach": self.access.may_teach(request)})
+
+
+async def _health(request: web.Request) -> web.Response:
+    return web.json_response({"status": "ok"})
+
+
+async def _metrics(request: web.Request) -> web.Response:
+    headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+    return web.Response(body=prometheus_client.generate_latest(), headers=headers)
+
+
+async def _openapi(request: web.Request) -> web.Response:
+    return web.json_response(text=page.static("openapi.json"))
+
+
+async def _page(request: web.Request) -> web.Response:
+    return page.response()
+
+
+async def _messages(request: web.Request) -> Item | list[Item]:
+    return bodies.parse(request, await bodies.receive(request, _link(request)))
+
+
+def _asker(request: web.Request) -> Asker:
+    return Asker("http", request.query.get("user", ""))
+
+
+def _link(request: web.Request) -> Connection:
+    if request.transport is None or request.transport.is_closing():
+        raise ConnectionResetError
+    return cast(Connection, request.transport.get_protocol())
+
+
+def _status_of(error: Exception) -> int:
+    if isinstance(error, Denied):
+        return error.status
+    kinds = ((LimitError, 413), (InputError, 400), (ModelError, 503))
+    return next((status for kind, status in kinds if isinstance(error, kind)), 500)

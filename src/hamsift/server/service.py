@@ -1,0 +1,135 @@
+"""What every door asks for, done without blocking the event loop, then logged and counted.
+
+A message gets one log line, which never holds any of its text.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from hamsift.errors import HamsiftError
+from hamsift.filter import lesson_id, make_lesson
+from hamsift.server import metrics
+from hamsift.server.models import ENOUGH_LESSONS, Models
+from hamsift.server.workers import Content, Result, Workers, is_light, vector_of
+from hamsift.verdict import Explanation, Verdict
+
+log = logging.getLogger("hamsift")
+
+
+class Asker(NamedTuple):
+    door: str
+    user: str = ""
+    queue_id: str = ""
+
+    def __str__(self) -> str:
+        """The start of a log line. Names come from outside, so they are escaped and cut."""
+        user = f" user={_escape(self.user)}" if self.user else ""
+        queue_id = f" queue={_escape(self.queue_id)}" if self.queue_id else ""
+        return self.door + user + queue_id
+
+
+def _escape(name: str) -> str:
+    return quote(name[:100], safe="@+", errors="surrogatepass")
+
+
+class Service:
+    def __init__(self, models: Models) -> None:
+        self.models = models
+        self.workers = Workers()
+        # Lessons that wait for the store have their own threads, so that no verdict queues there.
+        self._store_threads = ThreadPoolExecutor(4)
+
+    def close(self) -> None:
+        self._store_threads.shutdown()
+        self.workers.close()
+
+    async def classify(self, asker: Asker, content: Content) -> Verdict:
+        started = perf_counter()
+        vector = await self.workers.run(vector_of, content)
+        async with self.models.to_ask(asker.door, asker.user) as model:
+            if is_light(content):
+                verdict = model.judge(vector)
+            else:
+                verdict = await asyncio.to_thread(model.judge, vector)
+        self._judged(asker, content, verdict, started)
+        return verdict
+
+    async def explain(self, asker: Asker, content: Content) -> Explanation:
+        started = perf_counter()
+        async with self.models.to_ask(asker.door, asker.user) as model:
+            if is_light(content):
+                explanation = await asyncio.to_thread(model.explain, content)
+            else:
+                scorer = await self._with_store(model.scorer)
+                explanation = await self.workers.run(scorer.explain, content)
+        self._judged(asker, content, explanation, started)
+        return explanation
+
+    async def learn(self, asker: Asker, pairs: Sequence[tuple[Content, str]]) -> dict[str, int]:
+        """If any message cannot be read, none is learned."""
+        lessons = [await self._read(make_lesson, content, label) for content, label in pairs]
+        async with self.models.to_teach(asker.door, asker.user) as model:
+            tally = await self._with_store(model.learn_lessons, lessons)
+        for lesson in lessons:
+            label = "spam" if lesson.spam else "ham"
+            log.info("%s taught=%s id=%s", asker, label, lesson.identity.hex())
+        for outcome, count in tally.items():
+            metrics.LESSONS.labels(asker.door, outcome).inc(count)
+        return tally
+
+    async def forget(self, asker: Asker, contents: Sequence[Content]) -> int:
+        ids = [await self._read(lesson_id, content) for content in contents]
+        if self.models.is_unmade(asker.user):
+            return 0
+        forgotten = 0
+        async with self.models.to_teach(asker.door, asker.user) as model:
+            for id in ids:
+                was_known = await self._with_store(model.forget_id, id)
+                log.info("%s forgotten=%s id=%s", asker, "yes" if was_known else "no", id)
+                metrics.LESSONS.labels(asker.door, "forgotten").inc(was_known)
+                forgotten += was_known
+        return forgotten
+
+    async def status(self, asker: Asker) -> dict[str, Any]:
+        """The status of the model that judges this asker's mail."""
+        async with self.models.to_ask(asker.door, asker.user) as model:
+            status = await self._with_store(model.status)
+        if asker.user and self.models.users is not None:
+            ham = spam = 0
+            if not self.models.is_unmade(asker.user):
+                async with self.models.users.borrow(asker.user) as own:
+                    ham, spam = own.lessons
+            status["user"] = {"spam": spam, "ham": ham, "needed": ENOUGH_LESSONS}
+        return status
+
+    def failed(self, asker: Asker, error: Exception) -> None:
+        metrics.FAILURES.labels(asker.door).inc()
+        if isinstance(error, HamsiftError):
+            log.warning("%s failed: %s", asker, error)
+        else:
+            # A bug's own message might quote the mail.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            name = type(error).__name__
+            log.error("%s failed: %s at %s:%s", asker, name, place.filename, place.lineno)
+
+    async def _read(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
+        await asyncio.sleep(0)  # other requests get their turn during a batch
+        return await self.workers.run(function, content, *more)
+
+    async def _with_store(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        return await asyncio.wrap_future(self._store_threads.submit(function, *arguments))
+
+    def _judged(self, asker: Asker, content: Content, verdict: Verdict, started: float) -> None:
+        seconds = perf_counter() - started
+        metrics.VERDICTS.labels(asker.door, verdict.label).inc()
+        metrics.VERDICT_SECONDS.observe(seconds)
+        line = "%s verdict=%s score=%.2f size=%d ms=%.2f"
+        log.info(line, asker, verdict.label, verdict.score, len(content), seconds * 1000)

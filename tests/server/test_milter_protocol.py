@@ -1,0 +1,84 @@
+import contextlib
+import struct
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from server.helpers import FORGED, HAM, MILTER_HELLO, SPAM, frames, mail, milter_mail
+
+from hamsift.server import milter
+from hamsift.server.milter import ACCEPT, CONTINUE, Mail, frame
+
+
+@pytest.fixture(params=["whole", "byte by byte"])
+def run(request):
+    def feed(data):
+        session = milter.Session()
+        pieces = [data] if request.param == "whole" else [bytes([byte]) for byte in data]
+        events = [event for piece in pieces for event in session.feed(piece)]
+        assert session.between_mails
+        return events
+
+    return feed
+
+
+def mails(events):
+    return [bytes(event.raw) for event in events if isinstance(event, Mail)]
+
+
+def test_one_connection_carries_many_mails(run):
+    events = run(MILTER_HELLO + milter_mail(SPAM) + milter_mail(HAM, b"{i}\0SECOND\0"))
+    assert mails(events) == [SPAM, HAM]
+    assert [events[1], events[3], events[4].queue_id] == [CONTINUE, CONTINUE, "SECOND"]
+
+
+def test_an_abort_drops_the_mail_so_far(run):
+    unfinished = milter_mail(SPAM).removesuffix(frame(b"E"))
+    assert mails(run(MILTER_HELLO + unfinished + frame(b"A") + milter_mail(HAM))) == [HAM]
+
+
+def test_an_old_server_gets_a_reply_to_every_step(run):
+    hello = frame(b"O", struct.pack("!III", 2, 0x3F, 0x7F))
+    agreed, *replies, _ = run(hello + frame(b"C", b"host\0U") + milter_mail(SPAM))
+    assert agreed == frame(b"O", struct.pack("!III", 2, 0x11, 0x4B))
+    assert replies == [CONTINUE] * (1 + 1 + 5 + 1)
+
+
+def test_a_submission_is_accepted_unread_and_the_next_mail_is_not(run):
+    submission = frame(b"D", b"M{auth_authen}\0ann\0") + frame(b"M", b"<ann@mail.example>\0")
+    events = run(MILTER_HELLO + submission + milter_mail(SPAM, b"{auth_authen}\0\0"))
+    assert events[1] == ACCEPT and mails(events) == [SPAM]
+
+
+def test_forged_headers_go_from_last_to_first_before_ours_come(run):
+    *_, forged = run(MILTER_HELLO + milter_mail(mail("ham", 1, extra=FORGED)))
+    assert frames(forged.pass_with([("X-Spam-Status", "No")])) == [
+        (b"m", b"\0\0\0\1x-spam-flag\0\0"),
+        (b"m", b"\0\0\0\2x-spam-status\0\0"),
+        (b"m", b"\0\0\0\1x-spam-status\0\0"),
+        (b"i", b"\0\0\0\0X-Spam-Status\0No\0"),
+        (b"c", b""),
+    ]
+
+
+def test_an_oversized_mail_is_not_kept(monkeypatch):
+    monkeypatch.setattr(milter, "MESSAGE_BYTES", 100_000)
+    *_, large = milter.Session().feed(milter_mail(SPAM + bytes(10**6)))
+    assert 100_000 < len(large.raw) < 200_000
+
+
+@pytest.mark.parametrize(
+    "data", [b"GET / HTTP/1.1\r\n", bytes(4), frame(b"?"), frame(b"O"), frame(b"O", bytes(12))]
+)
+def test_what_is_not_a_mail_server_is_refused(run, data):
+    with pytest.raises(milter.ProtocolError):
+        run(data)
+
+
+@given(st.lists(st.tuples(st.sampled_from(list("ABCDEHKLMNOQRTU")), st.binary(max_size=20))))
+def test_any_frames_give_replies_or_a_protocol_error(sent):
+    data = b"".join(frame(command.encode(), data) for command, data in sent)
+    with contextlib.suppress(milter.ProtocolError):
+        for event in milter.Session().feed(data):
+            reply = event.pass_with([]) if isinstance(event, Mail) else event
+            assert frames(reply)[-1][0] in b"Oac"
