@@ -45,7 +45,7 @@ def test_an_explanation_adds_up(objects, taught, spam):
     [found] = objects("explain", "-", input=spam[0])
     total = found["bias"] + sum(item["contribution"] for item in found["evidence"])
     assert total == pytest.approx(found["score"])
-    assert found["score"] == objects("classify", "-", input=spam[0])[0]["score"]
+    assert objects("classify", "-", input=spam[0])[0].items() <= found.items()
 
 
 def test_inspect_needs_no_model(objects, folder, ham):

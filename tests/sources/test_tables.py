@@ -78,6 +78,11 @@ def test_encodings(pairs, encoding, ending, save):
     assert found == ROWS
 
 
+def test_a_short_last_line_has_the_encoding_of_the_rest(pairs):
+    text = "ham,Добрый день! Встретимся завтра на вокзале\n" * 60_000 + "spam,Да"
+    assert pairs(text.encode("cp1251"))[-1] == ("spam", "Да")
+
+
 def test_utf8_after_a_long_stretch_of_ascii(pairs):
     found = pairs("label,text\n" + f"ham,{'plain words ' * 100}\n" * 2000 + "spam,Привет\n")
     assert (len(found), found[-1]) == (2001, ("spam", "Привет"))

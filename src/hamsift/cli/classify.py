@@ -13,6 +13,7 @@ from __future__ import annotations
 import sys
 from functools import partial
 from itertools import chain, islice
+from json.encoder import encode_basestring_ascii
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
@@ -36,7 +37,7 @@ def run(args: Namespace) -> int:
     partitions = inputs.given(args)
     first = list(islice(partitions, 2))
     work = inputs.Work("Classifying", args.paths, args.jobs, bar=not output.on_terminal())
-    with options.open_filter(args) as filter:
+    with work, options.open_filter(args) as filter:
         # For one message, the filter reads only a small part of its model.
         alone = _is_one_message(first)
         judging = partial(bulk.classify, filter if alone else filter.scorer())
@@ -57,4 +58,8 @@ def _is_one_message(partitions: list[Partition]) -> bool:
 
 
 def _json_line(record: Record, verdict: Verdict) -> str:
-    return output.json_line({"source": record.source, **verdict.as_dict()})
+    """Written out, because `json.dumps` would take a tenth of the run."""
+    return (
+        f'{{"source": {encode_basestring_ascii(record.source)}, "verdict": "{verdict.label}", '
+        f'"probability": {verdict.probability!r}, "score": {verdict.score!r}}}\n'
+    )

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from argparse import ArgumentTypeError
 from functools import partial
+from itertools import chain
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
@@ -68,9 +69,10 @@ def run(args: Namespace) -> int:
         elif args.older_than is not None:
             forgotten = filter.forget_older_than(args.older_than)
         else:
-            work = inputs.Work("Forgetting", args.paths, jobs=1)
-            found = work.results(partial(bulk.each, _content), inputs.given(args))
-            forgotten = filter.forget_many(content for contents in found for content in contents)
+            partitions = inputs.given(args)
+            with inputs.Work("Forgetting", args.paths, jobs=1) as work:
+                found = work.results(partial(bulk.each, _content), partitions)
+                forgotten = filter.forget_many(chain.from_iterable(found))
             status = work.status()
     output.print_counts({"forgotten": forgotten}, as_json=args.json)
     return status

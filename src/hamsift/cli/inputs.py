@@ -121,14 +121,14 @@ def _partitions(args: Namespace, path: str, labels: bool) -> Iterator[Partition]
     raise InputError(f"{path}: there is no such record")
 
 
-class Work:
+class Work(Progress):
     """One pass through a command's input, with a progress bar and a count of what went wrong."""
 
     def __init__(self, title: str, paths: list[str], jobs: int | None, *, bar: bool = True) -> None:
-        self._title = title
-        self._paths = paths
+        sizes = [sources.size(path) for path in paths] if bar and os.isatty(2) else []
+        total = None if None in sizes else sum(filter(None, sizes))
+        super().__init__(title, total or None, show=bar)
         self._jobs = jobs
-        self._bar = bar and os.isatty(2)
         self.done = self.faults = 0
 
     def results(
@@ -144,23 +144,19 @@ class Work:
                 sizes.append(partition.size)
                 yield partition
 
-        with Progress(self._title, self._total(), show=self._bar) as bar:
-            for results, faults in bulk.ordered_map(function, measured(), self._jobs):
-                for fault in faults:
-                    warn(str(fault))
-                self.done += len(results)
-                self.faults += len(faults)
-                bar.advance(sizes.popleft(), note=f"{self.done:,} messages")
-                yield results
+        for results, faults in bulk.ordered_map(function, measured(), self._jobs):
+            for fault in faults:
+                warn(str(fault))
+            self.done += len(results)
+            self.faults += len(faults)
+            self.advance(sizes.popleft(), note=f"{self.done:,} messages")
+            yield results
+        self.advance(0, note=f"{self.done:,} messages, finishing")
 
     def visit(self, show: Callable[[Record], None], partitions: Iterable[Partition]) -> None:
         """Call `show` on each record in turn. This is for work with one job."""
         for _ in self.results(partial(bulk.each, show), partitions):
             pass
-
-    def _total(self) -> int | None:
-        sizes = [sources.size(path) for path in self._paths] if self._bar else []
-        return None if None in sizes else sum(filter(None, sizes)) or None
 
     def status(self) -> int:
         if self.faults:

@@ -58,7 +58,7 @@ def run(args: Namespace) -> int:
     if args.text is not None:
         found = [[bulk.Labelled(inputs.text_partition(args.text), _bare_label(args))]]
     work = inputs.Work("Learning", paths, args.jobs)
-    with options.open_filter(args) as filter:
+    with work, options.open_filter(args) as filter:
         made = work.results(bulk.lessons, chain.from_iterable(found))
         counts = filter.learn_lessons(_taught(made))
     left_out = work.done - sum(counts.values())

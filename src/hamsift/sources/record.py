@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from hamsift.message import WordCounts
 
-PARTITION_BYTES = 1024 * 1024
+PARTITION_BYTES = 256 * 1024  # small enough to stay in the processor's cache
 
 
 class Record:

@@ -5,31 +5,35 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.message.charset import decode
 from hamsift.sources import labels
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
 # In place of its cells, a row that cannot be read has the reason.
 Row = tuple[int, list[str] | str]
 
+DECODED_BYTES = 1024 * 1024  # at least, at a time: encodings are told badly from short pieces
 WHOLE_LINE = "\x1f"  # as a separator that no text holds, it makes a table of one column
 UNCLOSED = "a quotation mark opens here and is not closed"
 
 
 def text_lines(blocks: Iterable[bytes]) -> Iterator[str]:
-    held: list[bytes] = []
+    held = bytearray()
     for block in blocks:
-        cut = block.rfind(b"\n") + 1
-        if cut:
-            yield from io.StringIO(decode(b"".join([*held, block[:cut]])), newline="")
-            held.clear()
-        held.append(block[cut:])
-        if sum(map(len, held)) > limits.MESSAGE_BYTES:
+        held += block
+        if len(held) > 2 * DECODED_BYTES:
+            cut = held.rfind(b"\n", 0, -DECODED_BYTES) + 1
+            yield from io.StringIO(decode(bytes(held[:cut])), newline="")
+            del held[:cut]
+        if len(held) > limits.MESSAGE_BYTES + DECODED_BYTES:
             raise InputError(f"a line is longer than the limit of {limits.MESSAGE_BYTES:,} bytes")
-    yield from io.StringIO(decode(b"".join(held)), newline="")
+    yield from io.StringIO(decode(bytes(held)), newline="")
 
 
 def delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -105,17 +109,17 @@ def spreadsheet(data: bytes) -> dict[str, list[Row]]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
-            sheet.name: list(_sheet_rows(book.get_sheet_by_name(sheet.name)))
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible
+            about.name: _sheet_rows(book.get_sheet_by_name(about.name, load_merged_cells=False))
+            for about in book.sheets_metadata
+            if about.visible == SheetVisibleEnum.Visible
         }
     except CalamineError:
         raise InputError("not a readable spreadsheet (unpack a zip archive first)") from None
 
 
-def _sheet_rows(sheet: Any) -> Iterator[Row]:
-    for number, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
-        yield number, list(map(_text, cells))
+def _sheet_rows(sheet: CalamineSheet) -> list[Row]:
+    top = sheet.start[0] + 1 if sheet.start else 1
+    return [(n, list(map(_text, cells))) for n, cells in enumerate(sheet.to_python(), top)]
 
 
 def _text(cell: object) -> str:

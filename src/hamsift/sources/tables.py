@@ -21,7 +21,8 @@ SPREADSHEET_BYTES = 4 * limits.MESSAGE_BYTES
 
 def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     """The partitions of delimited text, or None if nothing says that the text is a table."""
-    lines = list(rows.text_lines([stream.head]))
+    cut_off = len(stream.head) >= PARTITION_BYTES
+    lines = list(rows.text_lines([stream.head.rpartition(b"\n")[0] if cut_off else stream.head]))
     tables = {
         separator: Table(_sample(rows.delimited(lines, separator)), options)
         for separator in (*SEPARATORS, rows.WHOLE_LINE)
