@@ -1,5 +1,6 @@
 import contextlib
 import lzma
+import pickle
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -96,6 +97,17 @@ def tree(root, *names):
 def test_a_maildir_is_one_mailbox(tmp_path):
     others = ["tmp/3", "cur/4:2,ST", ".Junk/cur/5", "Junk/cur/6", "dovecot.index", "maildirsize"]
     assert tree(tmp_path, "cur/1:2,S", "new/2", *others) == {"cur/1:2,S": None, "new/2": None}
+    assert tree(tmp_path / "cur") == {"1:2,S": None}
+
+
+def test_partitions_can_be_read_from_another_working_folder(tmp_path, monkeypatch):
+    tree(tmp_path, "mail/one.eml", "mail/box/cur/1")
+    (tmp_path / "lines").write_text('{"text": "a"}\n{"text": "b"}\n')
+    monkeypatch.chdir(tmp_path)
+    sent = pickle.dumps([*sources.partitions("mail"), *sources.partitions("lines")])
+    monkeypatch.chdir("/")
+    found = {record.source: record.content for part in pickle.loads(sent) for record in part}
+    assert found == {"mail/box/cur/1": MAIL, "mail/one.eml": MAIL, "lines:1": "a", "lines:2": "b"}
 
 
 def test_a_tree_is_labelled_by_its_folders(tmp_path):

@@ -6,6 +6,7 @@ is its help: a one-line summary first and an example last. Only the command that
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -24,14 +25,19 @@ def main(argv: list[str] | None = None) -> int:
     if arguments[:1] == ["filter"]:
         from hamsift.cli import filter
 
-        return filter.main(arguments)
-    return _run(arguments)
+        status = filter.main(arguments)
+    else:
+        status = _run(arguments)
+    if argv is None:
+        gc.freeze()  # collecting garbage on the way out takes a tenth of a short run
+    return status
 
 
 def _run(arguments: list[str]) -> int:
     from hamsift.cli.output import warn
     from hamsift.cli.parser import parse
 
+    sys.stdout = sys.stdout or io.StringIO()  # it is None if the caller closed it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

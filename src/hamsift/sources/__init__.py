@@ -37,7 +37,9 @@ def partitions(
     labels: bool = True,
 ) -> Iterator[Partition]:
     """Split a file, a folder or `-` into parts. With `labels=False`, its labels go unread."""
-    path, options = os.fspath(path), Options(text_column, label_column, labels)
+    path = os.fspath(path)
+    cwd = "" if path == "-" or os.path.isabs(path) else os.getcwd()
+    options = Options(cwd, text_column, label_column, labels)
     if path != "-" and os.path.isdir(path):
         from hamsift.sources import folders
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def partitions(path: str, options: Options, *, collections: bool = True) -> Iterator[Partition]:
     """Without `collections`, the file is an mbox or one message, and never a table or a list."""
-    with Stream(path) as stream:
+    with Stream(path, options.cwd) as stream:
         head = stream.head
         if is_mbox(kinds.start(head)) and not _holds_one_mail(stream):
             stream.skip(head.index(b"From "))

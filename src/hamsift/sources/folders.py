@@ -20,15 +20,19 @@ COLLECTIONS = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
 SIDECAR_STARTS = (".", "dovecot", "__macosx", "~$")
 SIDECAR_ENDS = (".msf", "rules.dat", "popstate.dat", "filterlog.html", ".plist", ".lock")
 SIDECARS = ("table_of_contents", "subscriptions", "thumbs.db", "desktop.ini")
+BOXES = ("cur", "new")  # of a Maildir
 UNTAUGHT = "untaught"
 
 
 def partitions(path: str, options: Options) -> Iterator[Partition]:
     index = os.path.join(path, "index")
     if os.path.isfile(index):
-        with Stream(index) as stream:
+        with Stream(index, options.cwd) as stream:
             if kinds.is_index(kinds.first_lines(stream.head), index):
                 return files.partitions(index, options)
+    parent, name = os.path.split(os.path.abspath(path))
+    if name in BOXES and os.path.isdir(os.path.join(parent, "cur")):
+        return listing.grouped(_maildir([path], options))
     return listing.grouped(_walk(path, options))
 
 
@@ -63,9 +67,9 @@ class _Filed(Partition):
 
 def _walk(folder: str, options: Options, above: tuple[str, ...] = ()) -> Iterator[Partition]:
     entries = _entries(folder)
-    boxes = [entry for entry in entries if entry.name in ("cur", "new") and entry.is_dir()]
+    boxes = [entry for entry in entries if entry.name in BOXES and entry.is_dir()]
     if boxes and _is_maildir(entries, boxes):
-        yield from _maildir(boxes)
+        yield from _maildir([box.path for box in boxes], options)
         return
     above = (*above, os.path.realpath(folder))
     for entry in entries:
@@ -92,12 +96,12 @@ def _is_maildir(entries: list[os.DirEntry[str]], boxes: list[os.DirEntry[str]]) 
     return boxes[0].name == "cur" or any(entry.name == "tmp" for entry in entries)
 
 
-def _maildir(boxes: list[os.DirEntry[str]]) -> Iterator[Partition]:
+def _maildir(boxes: list[str], options: Options) -> Iterator[Partition]:
     """One mailbox, without those inside it, and without mail flagged as deleted."""
     for box in boxes:
-        for entry in _entries(box.path):
+        for entry in _entries(box):
             if entry.is_file() and "T" not in entry.name.partition(":2,")[2]:
-                yield listing.MessageFile(entry.path, _size(entry), None, mail=True)
+                yield listing.MessageFile(entry.path, options.cwd, _size(entry), mail=True)
 
 
 def _entry(

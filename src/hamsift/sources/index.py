@@ -54,4 +54,4 @@ def _file(line: str, folder: str, options: Options) -> Partition:
         raise InputError(f"{path}: {error.strerror}") from None
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path}: not a file")
-    return listing.MessageFile(path, status.st_size, label)
+    return listing.MessageFile(path, options.cwd, status.st_size, label)

@@ -17,15 +17,18 @@ OPENING_BYTES = 1024  # opening a file takes about as long as reading that much 
 class MessageFile(Partition):
     """A file that holds one message, whatever it looks like."""
 
-    def __init__(self, path: str, size: int, label: str | None, *, mail: bool = False) -> None:
+    def __init__(
+        self, path: str, cwd: str, size: int, label: str | None = None, *, mail: bool = False
+    ) -> None:
         self.path = path
+        self.cwd = cwd
         self.size = size
         self.label = label
         self.mail = mail
 
     def __iter__(self) -> Iterator[Record | BadRecord]:
         try:
-            with Stream(self.path) as stream:
+            with Stream(self.path, self.cwd) as stream:
                 record = files.one_message(stream, mail=self.mail)
         except InputError as error:
             record = unreadable(self.path, error)

@@ -59,9 +59,12 @@ def oversized(source: str) -> BadRecord:
 
 
 class Options:
-    """What the user said about how to read a source."""
+    """How to read a source. `cwd` is what its path is relative to, wherever a worker runs."""
 
-    def __init__(self, text_column: str | None, label_column: str | None, labels: bool) -> None:
+    def __init__(
+        self, cwd: str, text_column: str | None, label_column: str | None, labels: bool
+    ) -> None:
+        self.cwd = cwd
         self.text_column = text_column
         self.label_column = label_column
         self.labels = labels

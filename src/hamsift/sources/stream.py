@@ -54,11 +54,12 @@ class Stream:
     finds the same bytes at the same offsets, if anywhere.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, cwd: str) -> None:
         self.name = path
+        self._path = os.path.join(cwd, path)
         self.suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1]
         try:
-            self._raw = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115
+            self._raw = open(0 if path == "-" else self._path, "rb", closefd=path != "-")  # noqa: SIM115
         except OSError as error:
             raise failure(path, error) from None
         self._verbatim = path != "-" and stat.S_ISREG(os.fstat(self._raw.fileno()).st_mode)
@@ -83,7 +84,7 @@ class Stream:
 
     @property
     def file(self) -> str | None:
-        path = os.path.realpath(self.name)
+        path = os.path.realpath(self._path)
         return path if self._verbatim and os.path.isfile(path) else None
 
     def skip(self, count: int) -> None:
