@@ -1,0 +1,118 @@
+"""Time `hamsift imap` against a private Dovecot on loopback, over TLS.
+
+    python benchmarks/imap.py CORPUS/index [--messages 20000]
+
+The index has a `spam PATH` or `ham PATH` on each line. Its mail is repeated under new Message-IDs
+until the account is full: spam in Junk, and ham read in the inbox or filed in an archive.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import chain, islice, repeat
+from pathlib import Path
+
+# `imap` must name the tests' package, and not this script.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.remove(str(Path(__file__).resolve().parent))
+
+from imap.dovecot import PASSWORD, Dovecot, eventually
+
+from hamsift.filter import Filter
+
+NEW_SPAM = 20
+
+
+def read_corpus(index):
+    for line in index.read_text().splitlines():
+        label, path = line.split(maxsplit=1)
+        raw = (index.parent / path).read_bytes()
+        yield label, raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
+
+
+def distinct(raw, number):
+    return b"Message-ID: <%d@benchmark.invalid>\n%b\n%d\n" % (number, raw, number)
+
+
+def fill(user, mails):
+    """Return the number of bytes."""
+    size = 0
+    for number, (label, raw) in enumerate(mails):
+        folder = "Junk" if label == "spam" else ("Archive", "INBOX")[number % 2]
+        user.plant(distinct(raw, number), folder, read=True)
+        size += len(raw)
+    return size
+
+
+def measure(command):
+    start = time.perf_counter()
+    process = subprocess.Popen(command)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit("hamsift failed")
+    cpu = usage.ru_utime + usage.ru_stime
+    return f"{time.perf_counter() - start:.2f} s ({cpu:.2f} s CPU), {usage.ru_maxrss >> 10} MiB"
+
+
+def time_moves(user, command, spams):
+    """Seconds from each delivery to its arrival in Junk, as another client sees it."""
+
+    def in_junk():
+        return user.app.folder_status("Junk", "MESSAGES")[b"MESSAGES"]
+
+    commands = user.record_commands()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as daemon:
+        try:
+            eventually(lambda: "IDLE" in commands())
+            for raw in spams:
+                before = in_junk()
+                start = time.perf_counter()
+                user.receive(raw)
+                eventually(lambda before=before: in_junk() > before)
+                yield time.perf_counter() - start
+                time.sleep(0.5)
+        finally:
+            daemon.terminate()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("index", type=Path)
+    parser.add_argument("--messages", type=int, default=20_000)
+    args = parser.parse_args()
+    dovecot = shutil.which("dovecot") or "/usr/sbin/dovecot"
+    with Dovecot(dovecot) as server, tempfile.TemporaryDirectory() as home:
+        os.environ.update(
+            XDG_DATA_HOME=home, SSL_CERT_FILE=str(server.authority), HAMSIFT_IMAP_PASSWORD=PASSWORD
+        )
+        user = server.new_user("Junk", "Archive")
+        endless = chain.from_iterable(map(read_corpus, repeat(args.index)))
+        size = fill(user, islice(endless, args.messages))
+        model = f"{home}/model.db"
+        command = [sys.executable, "-m", "hamsift", "imap", user.url, "--model", model]
+        print(f"{args.messages:,} messages, {size / 1e6:.0f} MB", flush=True)
+        print("first run:", measure([*command, "--once"]), flush=True)
+
+        commands = user.record_commands()
+        print("nothing new:", measure([*command, "--once"]), end=", ")
+        print(commands().count("FETCH"), "FETCH commands", flush=True)
+
+        # This times the move, so it takes mail that the model is known to call spam.
+        with Filter(model) as trained:
+            fresh = (distinct(raw, -n) for n, (_, raw) in enumerate(read_corpus(args.index), 1))
+            spams = list(
+                islice((m for m in fresh if trained.classify(m).label == "spam"), NEW_SPAM)
+            )
+        delays = list(time_moves(user, command, spams))
+        print(
+            f"new spam moved: median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s"
+        )
+
+
+if __name__ == "__main__":
+    main()

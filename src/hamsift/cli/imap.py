@@ -1,0 +1,123 @@
+"""Filter a mailbox over IMAP, and learn from how you sort it.
+
+The first run learns spam from Junk and ham from mail that you have read or filed, and moves
+nothing. From then on, new spam goes to Junk. To correct it, move mail into or out of Junk.
+The password comes from --password-command, else HAMSIFT_IMAP_PASSWORD, else a prompt.
+
+Example:
+  hamsift imap imaps://me@example.org@imap.example.org --password-command "pass show mail"
+"""
+
+from __future__ import annotations
+
+import os
+
+from hamsift.cli import options
+from hamsift.cli.output import Progress, safe, warn
+from hamsift.errors import MissingExtraError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from collections.abc import Mapping
+
+    from hamsift.filter import Filter
+    from hamsift.imap.mailbox import Mail
+    from hamsift.verdict import Explanation
+
+REASONS_SHOWN = 5
+SUBJECT_CHARACTERS = 80
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("url", metavar="URL", help="imaps://USER@HOST[:PORT], or imap://... for STARTTLS")
+    add("--once", action="store_true", help="catch up and exit, as from cron")
+    add("--dry-run", action="store_true", help="print what would move and why; change nothing")
+    add("--password-command", metavar="CMD", help="a shell command that prints the secret")
+    add("--xoauth2", action="store_true", help="the secret is an OAuth 2 access token")
+    add("--junk", metavar="FOLDER", help="where spam goes (default: the account's Junk folder)")
+    options.add_model(parser)
+
+
+def run(args: Namespace) -> int:
+    try:
+        from hamsift.imap.daemon import Daemon
+    except ModuleNotFoundError as error:
+        raise MissingExtraError("imap") from error
+    from hamsift.imap.account import Account, secret_source
+    from hamsift.imap.state import open_state
+
+    account = Account.parse(args.url)
+    secret = secret_source(account, args.password_command)
+    with options.open_filter(args, starter=False, create=not args.dry_run) as stored:
+        path = _path_of(stored)
+        with open_state(account, path or stored.location, dry_run=args.dry_run) as state:
+            model = _scratch_copy(stored, args) if args.dry_run else stored
+            Daemon(
+                account,
+                secret,
+                model,
+                state,
+                Printer(model, args.dry_run),
+                junk_name=args.junk,
+                xoauth2=args.xoauth2,
+                once=args.once,
+                dry_run=args.dry_run,
+            ).run()
+    return 0
+
+
+def _path_of(model: Filter) -> str | None:
+    if model.location == ":memory:" or "://" in model.location:
+        return None
+    return os.path.realpath(os.path.expanduser(model.location))
+
+
+def _scratch_copy(stored: Filter, args: Namespace) -> Filter:
+    """A dry run learns too, so that its verdicts are those of a real run."""
+    import tempfile
+
+    from hamsift.filter import Filter
+
+    copy = Filter(":memory:", false_positive_rate=args.false_positive_rate)
+    path = _path_of(stored)
+    if path is None or os.path.exists(path):
+        with tempfile.TemporaryDirectory() as folder:
+            export = os.path.join(folder, "model")
+            stored.export(export)
+            copy.import_(export)
+    return copy
+
+
+class Printer:
+    """Prints a line for each change, and nothing otherwise, so that cron stays quiet."""
+
+    def __init__(self, model: Filter, dry_run: bool) -> None:
+        self._model = model
+        self._dry_run = dry_run
+
+    def progress(self, messages: int) -> Progress:
+        return Progress("Reading mail", messages)
+
+    def learned(self, lessons: Mapping[str, int], first_run: bool) -> None:
+        verb = "would learn" if self._dry_run else "learned"
+        line = f"{verb} {lessons['spam']:,} spam and {lessons['ham']:,} ham"
+        if first_run:
+            line += "; mail that was already there stays where it is"
+            if missing := self._model.status()["missing"]:
+                line += f"\nto start filtering, {missing}: put spam in Junk, and file good mail"
+        print(line, flush=True)
+
+    def moved(self, subject: str, junk: str, reasons: Explanation) -> None:
+        verb = "would move" if self._dry_run else "moved"
+        against = [item for item in reasons.evidence if item.contribution > 0][:REASONS_SHOWN]
+        why = ", ".join(f"{item.token!r} ({item.field})" for item in against)
+        line = f"{verb} to {junk}: {subject[:SUBJECT_CHARACTERS]!r}, {reasons.probability:.1%} spam"
+        print(safe(f"{line}: {why}"), flush=True)
+
+    def skipped(self, mail: Mail, reason: str) -> None:
+        warn(f"left message {mail.uid} of {mail.folder} alone: {reason}")
+
+    def reconnecting(self, problem: str, seconds: int) -> None:
+        warn(f"{problem}; reconnecting in {seconds} s")

@@ -1,0 +1,54 @@
+"""Pass lessons to the model in batches, so that a crash loses none.
+
+A lesson is committed to the state as owed, then learned, then marked as taught. Whatever is
+still owed after a crash is fetched and learned again, which changes nothing if it was learned.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from hamsift.errors import LimitError
+from hamsift.filter import COMMIT_LESSONS, Filter, make_lesson
+from hamsift.imap.mailbox import Mail
+from hamsift.imap.report import Report
+from hamsift.imap.rules import DELIBERATE, LESSONS, Status
+from hamsift.imap.state import State
+
+if TYPE_CHECKING:
+    from hamsift.store.state import Lesson
+
+
+class Teacher:
+    def __init__(self, model: Filter, state: State, report: Report) -> None:
+        self._model = model
+        self._state = state
+        self._report = report
+        self._keys: list[bytes] = []
+        self._lessons: dict[bytes, Lesson] = {}
+        self.learned: Counter[str] = Counter()
+
+    def add(self, key: bytes, mail: Mail, status: Status) -> None:
+        """Queue the lesson that the message's status calls for."""
+        try:
+            lesson = make_lesson(mail.raw, LESSONS[status])
+            if status in DELIBERATE:
+                self._lessons[lesson.identity] = lesson
+            elif self._model.label_of(mail.raw) is None:
+                self._lessons.setdefault(lesson.identity, lesson)
+        except LimitError as error:
+            self._report.skipped(mail, str(error))
+        self._keys.append(key)
+        if len(self._keys) >= COMMIT_LESSONS:
+            self.flush()
+
+    def flush(self) -> None:
+        self._state.commit()
+        lessons = list(self._lessons.values())
+        self._model.learn_lessons(lessons)
+        self.learned.update("spam" if lesson.spam else "ham" for lesson in lessons)
+        for key in self._keys:
+            self._state.mark_taught(key)
+        self._state.commit()
+        self._keys, self._lessons = [], {}
