@@ -98,6 +98,10 @@ def test_other_envelopes_separate(pairs, envelope):
     ]
 
 
+def test_a_header_that_its_writer_took_for_an_envelope_separates(read):
+    assert len(read(mbox([mail(1)]) + b"From : ann@example.org\r\n" + mail(2))) == 2
+
+
 def test_a_saved_mail_is_not_split_at_an_envelope_that_it_quotes(pairs):
     saved = ENVELOPE + mail(1, b"Forwarded:\n\n" + ENVELOPE + mail(2))
     assert pairs(saved, "saved.eml") == [(None, saved)]

@@ -91,7 +91,9 @@ def _separates(
     if _holds(text, date, end, b" ^__ ^__ ?# ##:##") or _holds(text, date, end, b" ^__ ^__ # ##:"):
         return spaced or headed
     dated = _holds(text, date, end, b"#:##:##") and _holds(text, date, end, b" ####")
-    return spaced and headed and (dated or end - date < 3)
+    # Writers keep a mail's first line as its envelope, even if it is the header "From : x".
+    undated = end - date < 3 or (at > 0 and _fits(text, at, end, b"From : "))
+    return spaced and headed and (dated or undated)
 
 
 @cython.cfunc
