@@ -70,10 +70,7 @@ def build(names: Iterable[str] = COMMANDS) -> Parser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="hamsift")
     for name in names:
-        try:
-            module = import_module("hamsift.cli." + ("import_" if name == "import" else name))
-        except ModuleNotFoundError:
-            continue
+        module = import_module("hamsift.cli." + ("import_" if name == "import" else name))
         text = (module.__doc__ or "").strip()
         description, mark, example = text.partition("\nExample")
         command = commands.add_parser(
