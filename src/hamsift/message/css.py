@@ -9,9 +9,10 @@ from cython import Py_ssize_t, bint, p_const_char, p_const_uchar, uchar, uint
 from cython.cimports.libc.string import memchr, memcmp, strlen, strncmp
 
 # Conditions, as bits. The first four hide text, and so does FLAT with CLIPPED.
-UNDISPLAYED, FADED, INVISIBLE, TINY, FLAT, CLIPPED, PICTURED = (1 << bit for bit in range(7))
+UNDISPLAYED, FADED, INVISIBLE, TINY, FLAT, CLIPPED, PICTURED = 1, 2, 4, 8, 16, 32, 64
 # Colours are 0xRRGGBB, or one of these.
 UNSET, UNKNOWN, TRANSPARENT = -1, -2, -3
+_UNSET = cython.declare(cython.int, UNSET)
 
 _NAMED_COLOURS = cython.declare(
     dict,
@@ -31,26 +32,29 @@ _NAMED_COLOURS = cython.declare(
 _LARGEST_TINY_PIXELS = cython.declare(cython.double, 2)
 
 
-def declarations(source: bytes, start: Py_ssize_t, end: Py_ssize_t) -> tuple[int, ...]:
-    """Return (conditions set, conditions cleared, those cleared by !important, ink, paper)."""
+def declarations(source: bytes, start: Py_ssize_t, end: Py_ssize_t) -> tuple[int, ...] | None:
+    """Return (conditions set, cleared, cleared by !important, ink, paper), if any is given."""
     block: _Block = _Block.__new__(_Block)
-    block.ink = block.paper = UNSET
+    block.ink = block.paper = _UNSET
     data: p_const_uchar = source
     while start < end:
         found = cython.cast(p_const_uchar, memchr(data + start, ord(";"), end - start))
         stop: Py_ssize_t = found - data if found else end
         block.read(data + start, stop - start)
         start = stop + 1
+    if not (block.on or block.off) and block.ink == block.paper == _UNSET:
+        return None
     return block.on, block.off, block.firmly_off, block.ink, block.paper
 
 
-def colour_attribute(value: bytes) -> int:
+def colour_attribute(source: bytes, start: Py_ssize_t, end: Py_ssize_t) -> int:
     """Read `color` or `bgcolor`, where the "#" may be left out."""
-    value = value.strip().lower()
-    if value in _NAMED_COLOURS:
-        return _NAMED_COLOURS[value]
-    value = value.removeprefix(b"#")
-    return _hex_colour(value) if value else UNSET
+    block: _Block = _Block.__new__(_Block)
+    value = block.load(cython.cast(p_const_uchar, source) + start, end - start)
+    if not value[0]:
+        return UNSET
+    colour = _hex_colour(value + (value[0] == ord("#")))
+    return colour if colour >= 0 else _NAMED_COLOURS.get(value, UNKNOWN)
 
 
 @cython.final
@@ -78,15 +82,17 @@ class _Block:
                 if self.name[0] not in b"bcdfhmoptvw":
                     return
             at += 1
-        self.name[self.length] = 0
         if at < end:
             self.apply(data + at + 1, end - at - 1)
 
     @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
     def named(self, name: p_const_char) -> bint:
         return self.length == strlen(name) and memcmp(self.name, name, strlen(name)) == 0
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def load(self, data: p_const_uchar, end: Py_ssize_t) -> p_const_char:
         size: Py_ssize_t = 0
         at: Py_ssize_t = 0
@@ -151,11 +157,13 @@ class _Block:
 
 
 @cython.cfunc
+@cython.inline
 def _opens(value: p_const_char, word: p_const_char) -> bint:
     return strncmp(value, word, strlen(word)) == 0
 
 
 @cython.cfunc
+@cython.exceptval(check=False)
 def _number(value: p_const_char) -> tuple[cython.double, Py_ssize_t]:
     """Return the number that a value opens with, or -1, and its length."""
     number: cython.double = 0

@@ -11,6 +11,8 @@ TABLE_PART = 32
 SCOPE = 64  # Tags inside it, other than table parts, end nothing outside it.
 STYLED = 128  # The tag or attribute bears on what can be seen.
 LINK = 256
+TABLE = 512
+PARAGRAPH = 1024
 
 _NAMES = {
     BLOCK: """address article aside blockquote body br button caption center dd details dir div dl
@@ -23,6 +25,8 @@ _NAMES = {
     SIBLING: "a button dd dt li option tbody td tfoot th thead tr",
     TABLE_PART: "caption tbody td tfoot th thead tr",
     SCOPE: "table td th",
+    TABLE: "table",
+    PARAGRAPH: "p",
     STYLED: " ".join(visibility.DEFAULTS),
 }
 

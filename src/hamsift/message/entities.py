@@ -15,14 +15,15 @@ _LONGEST_WITHOUT_SEMICOLON = cython.declare(Py_ssize_t, 6)
 _named = cython.declare(dict, {})
 
 
-def unescape(source: bytes, in_attribute: bint) -> str:
+def unescape(source: bytes, at: Py_ssize_t, end: Py_ssize_t, in_attribute: bint) -> str:
+    """Decode `source[at:end]`. The byte after it must be one that no reference holds."""
     data: p_const_uchar = source
-    end = len(source)
+    if not memchr(data + at, ord("&"), end - at):
+        return source[at:end].decode("utf-8", "replace")
     # The most that a reference grows is from five bytes to six.
-    buffer: bytes = PyBytes_FromStringAndSize(cython.NULL, end + end // 4 + 4)
+    buffer: bytes = PyBytes_FromStringAndSize(cython.NULL, (end - at) * 5 // 4 + 4)
     out: p_uchar = buffer
     size: Py_ssize_t = 0
-    at: Py_ssize_t = 0
     while True:
         found = cython.cast(p_const_uchar, memchr(data + at, ord("&"), end - at))
         run: Py_ssize_t = found - data - at if found else end - at

@@ -6,7 +6,9 @@ can become evidence, whatever it is called.
 """
 
 import cython
-from cython import Py_ssize_t, bint
+from cython import Py_ssize_t, bint, p_const_char
+from cython.cimports.cpython.unicode import PyUnicode_DATA
+from cython.cimports.libc.string import strlen, strncmp, strstr
 
 HEADERS = frozenset(
     """
@@ -19,7 +21,6 @@ HEADERS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_LOOPBACK = cython.declare(tuple, ("[127.", "[::1]", "[IPv6:::1]"))
 _DELIVERY_PROTOCOLS = cython.declare(tuple, ("LMTP", "UTF8LMTP", "POP3", "IMAP", "SpamAssassin"))
 
 _TAG_CLOSERS = cython.declare(dict, {"[": "]", "{": "}", "(": ")", "*": "*"})
@@ -28,27 +29,43 @@ _TAG_QUALIFIERS = frozenset(
     "possible probable suspected likely definitely high medium low score mail".split()  # noqa: SIM905
 )
 _LONGEST_TAG = cython.declare(Py_ssize_t, 40)
+_MOST_TAGS = cython.declare(Py_ssize_t, 10)
 
 
 def is_local_hop(received: str) -> bool:
-    """Tell whether a Received header records delivery or filtering rather than a relay."""
-    if not received.startswith(("from ", "From ", "FROM ")):
+    """Tell whether a Received header records delivery or filtering rather than a relay.
+
+    The value has one character for each byte, as `Headers` makes it.
+    """
+    text = cython.cast(p_const_char, PyUnicode_DATA(received))
+    if not (_opens(text, b"from ") or _opens(text, b"From ") or _opens(text, b"FROM ")):
         return True
-    by: Py_ssize_t = received.find(" by ")
-    if by < 0:
-        by = len(received)
+    by: p_const_char = strstr(text, b" by ")
     # The last address is the one that the server saw; the client chooses the others.
-    address: Py_ssize_t = received.rfind("[", 0, by)
-    if address > 0 and received[address - 1] != "=" and received.startswith(_LOOPBACK, address):
+    at: Py_ssize_t = by - text if by else len(received)
+    while at > 0 and (text[at] != ord("[") or text[at - 1] == ord("=")):
+        at -= 1
+    address = text + at
+    if _opens(address, b"[127.") or _opens(address, b"[::1]") or _opens(address, b"[IPv6:::1]"):
         return True
-    protocol: Py_ssize_t = received.find(" with ", by)
-    return protocol >= 0 and received.startswith(_DELIVERY_PROTOCOLS, protocol + 6)
+    protocol: p_const_char = strstr(by or text, b" with ")
+    if not protocol:
+        return False
+    return received.startswith(_DELIVERY_PROTOCOLS, protocol + 6 - text)
+
+
+@cython.cfunc
+@cython.inline
+def _opens(text: p_const_char, word: p_const_char) -> bint:
+    return strncmp(text, word, strlen(word)) == 0
 
 
 def untagged(subject: str) -> str:
     """Strip what other filters put in front of a subject: [SPAM], ***SPAM(7.1)***, {Spam?}."""
     start: Py_ssize_t = 0
-    while start < len(subject) and subject[start] in "[{(*":
+    for _ in range(_MOST_TAGS):
+        if start == len(subject) or subject[start] not in "[{(*":
+            break
         head = subject[start : start + _LONGEST_TAG]
         inside: Py_ssize_t = len(head) - len(head.lstrip(head[0]))
         closer: str = _TAG_CLOSERS[head[0]]

@@ -10,53 +10,89 @@ import sys
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uchar, uint
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.cpython.unicode import PyUnicode_DecodeLatin1
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_DecodeLatin1
 from cython.cimports.libc.string import memchr, memcpy
 
 from hamsift import limits
-from hamsift.message import evidence
+from hamsift.message.evidence import HEADERS, is_local_hop
 
-# Needed to read a mail, though they are not evidence as headers.
-READING_HEADERS = frozenset(("subject", "content-transfer-encoding", "content-disposition"))
+# Needed to read a mail, or to tell it from others.
+_KEY_HEADERS = (
+    *("content-type", "content-transfer-encoding", "content-disposition"),
+    *("subject", "from", "date", "message-id"),
+)
 
-# The wanted names, by `_bucket`: a look-up then makes no object.
+# (name, is evidence, is key) for each wanted name, by `_bucket`: a look-up then makes no object.
 _wanted = cython.declare(list, [[] for _ in range(256)])
+_RECEIVED = cython.declare(str, sys.intern("received"))
 _most_fields = cython.declare(Py_ssize_t, limits.HEADERS)
 
 
-def scan(raw: bytes, start: Py_ssize_t) -> tuple[list[tuple[str, str]], int, int]:
-    """Return the wanted (lower-case name, value) pairs, the count of all, and the body's offset.
+@cython.final
+@cython.cclass
+class Headers:
+    """The header block at an offset.
 
     A stray line is passed over if sure headers follow it, and else starts the body. A block with
     no sure header, such as a note that opens with "Reminder: ...", is all body.
     """
-    data: p_const_uchar = raw
-    size = len(raw)
-    fields: list[tuple[str, str]] = []
-    count: Py_ssize_t = 0
-    stray: Py_ssize_t = start
-    line: Py_ssize_t = start
-    while line < size and not _ends_block(data + line):
-        end = _field_end(data, line, size)
-        length = _name_length(data + line)
-        value = line + length
-        while data[value] in b" \t":
-            value += 1
-        if length and data[value] == ord(":"):
-            count += 1
-            name = _wanted_name(data + line, length)
-            if name is not None and count <= _most_fields:
-                fields.append((name, _unfolded(data, value + 1, end)))
-            if name is not None or _is_extension(data + line, length):
-                stray = -1
-        elif line == start:
-            break
-        elif stray < 0:
-            stray = line
-        line = end
-    if line == start or stray < 0:
-        return fields, count, _after_blank(data, line)
-    return fields, count, stray
+
+    # (lower-case name, value) of the fields that are evidence, and where those to decode stand.
+    evidence = cython.declare(list, visibility="readonly")
+    encoded = cython.declare(list, visibility="readonly")
+    # The key headers by name. Where one is repeated, clients follow the first.
+    first = cython.declare(dict, visibility="readonly")
+    # Of all fields and encoded words.
+    count = cython.declare(Py_ssize_t, visibility="readonly")
+    body = cython.declare(Py_ssize_t, visibility="readonly")
+
+    def __init__(self, raw: bytes, start: Py_ssize_t) -> None:
+        self.evidence, self.encoded, self.first = [], [], {}
+        data: p_const_uchar = raw
+        size = len(raw)
+        stray: Py_ssize_t = start
+        line: Py_ssize_t = start
+        while line < size and not _ends_block(data + line) and self.count <= _most_fields:
+            end = _field_end(data, line, size)
+            length = _name_length(data + line)
+            colon = line + length
+            while data[colon] in b" \t":
+                colon += 1
+            if length and data[colon] == ord(":"):
+                self.count += 1
+                wanted = _look_up(data + line, length)
+                if wanted is not None:
+                    self.add(wanted, _unfolded(data, colon + 1, end))
+                if wanted is not None or _is_extension(data + line, length):
+                    stray = -1
+            elif line == start:
+                break
+            elif stray < 0:
+                stray = line
+            line = end
+        self.body = _after_blank(data, line) if line == start or stray < 0 else stray
+
+    @cython.cfunc
+    def add(self, wanted: tuple[str, bool, bool], value: str) -> None:
+        name, is_evidence, is_key = wanted
+        if is_key:
+            self.first.setdefault(name, value)
+        is_plain = _is_plain(value)
+        if not is_plain:
+            self.count += value.count("=?")
+        if is_evidence and not (name is _RECEIVED and is_local_hop(value)):
+            if not is_plain:
+                self.encoded.append(len(self.evidence))
+            self.evidence.append((name, value))
+
+
+@cython.cfunc
+def _is_plain(value: str) -> bint:
+    data = cython.cast(p_const_uchar, PyUnicode_DATA(value))
+    odd: uchar = 0
+    for at in range(len(value)):
+        odd |= (data[at] > 126) | (data[at] < 32) | (data[at] == ord("?"))
+    return not odd
 
 
 @cython.cfunc
@@ -117,10 +153,10 @@ def _bucket(name: p_const_uchar, length: Py_ssize_t) -> uchar:
 
 
 @cython.cfunc
-def _wanted_name(name: p_const_uchar, length: Py_ssize_t) -> str | None:
-    candidates: list[str] = _wanted[_bucket(name, length)]
+def _look_up(name: p_const_uchar, length: Py_ssize_t) -> tuple[str, bool, bool] | None:
+    candidates: list[tuple[str, bool, bool]] = _wanted[_bucket(name, length)]
     for candidate in candidates:
-        if len(candidate) == length and _opens_with(name, candidate):
+        if len(candidate[0]) == length and _opens_with(name, candidate[0]):
             return candidate
     return None
 
@@ -156,9 +192,11 @@ def _unfolded(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> str:
 
 
 @cython.cfunc
-def _want(name: bytes) -> None:
-    _wanted[_bucket(name, len(name))].append(sys.intern(name.decode()))
+def _want(name: str) -> None:
+    wanted = (sys.intern(name), name in HEADERS, name in _KEY_HEADERS)
+    encoded = name.encode()
+    _wanted[_bucket(encoded, len(name))].append(wanted)
 
 
-for _name in evidence.HEADERS | READING_HEADERS:
-    _want(_name.encode())
+for _name in HEADERS.union(_KEY_HEADERS):
+    _want(_name)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
 """Name a lesson by its content, so that delivery and storage do not make it another lesson.
 
 Models keep these digests and not the mail, so what goes into them cannot change.
@@ -6,6 +7,9 @@ Models keep these digests and not the mail, so what goes into them cannot change
 from __future__ import annotations
 
 from hashlib import sha256
+
+import cython
+from cython.cimports.libc.string import strlen, strstr
 
 from hamsift.message import evidence, transfer, values
 from hamsift.message.mime import Part, parts_of
@@ -17,15 +21,10 @@ def of_text(kind: str, text: str) -> bytes:
 
 def of_mail(raw: bytes) -> bytes:
     parts = parts_of(raw)
-    first = dict(reversed(parts[0].fields))
-    message_id, date = first.get("message-id", ""), first.get("date", "")
-    # Postfix supplies these two where they are missing, so in its style they count as missing.
-    if _is_postfix_id(message_id):
-        message_id = ""
-    if date.endswith(")"):
-        date = ""
+    first: dict[str, str] = parts[0].headers.first
+    message_id, date = _id_and_date(raw, parts[0])
     sender = values.decode(first.get("from", ""), "")
-    subject = evidence.untagged(values.decode(parts[0].subject, "").strip())
+    subject = evidence.untagged(values.decode(first.get("subject", ""), "").strip())
     # Blank space goes, as headers may be folded anew.
     head = "".join(f"mail:{message_id}\0{sender}\0{date}\0{subject}\0".split())
     digest = sha256(head.encode(errors="surrogatepass"))
@@ -36,18 +35,33 @@ def of_mail(raw: bytes) -> bytes:
     return digest.digest()[:16]
 
 
-def _is_postfix_id(message_id: str) -> bool:
-    """Match <20250304091500.4F2A81C0D3@host>: the time, then the queue ID."""
-    if message_id[15:16] != "." or not message_id[1:15].isdigit():
-        return False
-    return not message_id[16:].partition("@")[0].strip("0123456789ABCDEF")
+@cython.cfunc
+def _id_and_date(raw: bytes, mail: Part) -> tuple[str, str]:
+    """Return the Message-ID and the Date, less those that Postfix supplied for a local sender."""
+    message_id: str = mail.headers.first.get("message-id", "")
+    date: str = mail.headers.first.get("date", "")
+    for name, _ in mail.headers.evidence:
+        if name == "received":
+            return message_id, date
+    head = " ".join(raw[: min(mail.headers.body, 10_000)].decode("latin-1").split())
+    if "(Postfix" not in head:
+        return message_id, date
+    # It writes <time.queue-ID@host>, or <queue-ID@host>, and the date of its Received header.
+    queue_id = message_id.partition("@")[0].rpartition(".")[2].lstrip("<")
+    is_own_id = f" id {queue_id} " in head or f" id {queue_id};" in head
+    is_own_date = date.endswith(")") and f"; {' '.join(date.split())}" in head
+    return "" if is_own_id else message_id, "" if is_own_date else date
 
 
+@cython.cfunc
 def _body(part: Part) -> bytes:
-    body: bytes = part.body
-    if b">From " in body:
-        *quoted, rest = body.split(b">From ")
-        body = b"From ".join([*(piece.rstrip(b">") for piece in quoted), rest])
+    # Delivery reports do not survive the email package unchanged.
+    body: bytes = b"" if part.type.startswith("message/") else part.body
+    # `strstr` is the quicker search, but it stops at a NUL.
+    if strstr(body, b">From ") or strlen(body) < len(body):
+        pieces = body.split(b">From ")
+        last = pieces.pop()
+        body = b"From ".join([*[piece.rstrip(b">") for piece in pieces], last])
     if part.type.startswith("text/"):
         # A relay may turn 8-bit text into quoted-printable, or back.
         body = transfer.decode(body, part.encoding)

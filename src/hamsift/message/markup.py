@@ -6,8 +6,6 @@ No tree is built. A bounded stack of open elements follows browsers' rules for m
 far enough to know where hidden text ends. Scans rely on the NUL that ends every `bytes`.
 """
 
-import sys
-
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar, uint, ulonglong
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
@@ -15,7 +13,8 @@ from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.libc.string import memchr
 
 from hamsift import limits
-from hamsift.message import elements, entities
+from hamsift.message import elements
+from hamsift.message.entities import unescape
 from hamsift.message.visibility import Cascade
 
 _BLOCK = cython.declare(uint, elements.BLOCK)
@@ -27,9 +26,12 @@ _TABLE_PART = cython.declare(uint, elements.TABLE_PART)
 _SCOPE = cython.declare(uint, elements.SCOPE)
 _STYLED = cython.declare(uint, elements.STYLED)
 _LINK = cython.declare(uint, elements.LINK)
+_TABLE = cython.declare(uint, elements.TABLE)
+_PARAGRAPH = cython.declare(uint, elements.PARAGRAPH)
+_TAGS = cython.declare(dict, elements.TAGS)
+_ATTRIBUTES = cython.declare(dict, elements.ATTRIBUTES)
 _DEPTH = cython.declare(cython.int, limits.HTML_DEPTH)
 _MOST_NAMES = cython.declare(Py_ssize_t, 400)
-_LONGEST_NAME = cython.declare(Py_ssize_t, 40)
 _GOLDEN_RATIO = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 _ends_name = cython.declare(uchar[256])
 
@@ -45,13 +47,17 @@ _Element = cython.struct(
 def read_html(source: bytes, links: list[str], marks: dict[str, bool]) -> str:
     """Return the visible text of UTF-8 HTML, and add to `links` and `marks`."""
     cascade = Cascade(source)
-    scanner: _Scanner = _Scanner(source, cascade, marks)
+    scanner: _Scanner = _Scanner(source, cascade)
     scanner.run()
     if scanner.has_late_sheet:
-        scanner = _Scanner(source, cascade, marks)
+        scanner = _Scanner(source, cascade)
         scanner.run()
     links += scanner.links
-    return entities.unescape(scanner.text[: scanner.size], False)
+    marks[" ".join(scanner.marks)] = True
+    if scanner.hides_words:
+        marks["trick:hidden-text"] = True
+    cython.cast(p_uchar, scanner.text)[scanner.size] = 0  # So that no reference runs past it.
+    return unescape(scanner.text, 0, scanner.size, False)
 
 
 @cython.final
@@ -63,11 +69,13 @@ class _Scanner:
     cascade: Cascade
     has_sheet: bint
     has_late_sheet: bint
-    marks: dict[str, bool]
+    hides_words: bint
+    marks: list[str]
     links: list[str]
     text: bytes
     size: Py_ssize_t
     # A hash table of the names met so far, so that each becomes an object only once.
+    # Those that do not fit share slot 0.
     names: _Name[512]
     spellings: list[str]
     stack: cython.pointer[_Element]
@@ -75,10 +83,10 @@ class _Scanner:
     table: _NameRef
     paragraph: _NameRef
 
-    def __cinit__(self, source: bytes, cascade: Cascade, marks: dict[str, bool]) -> None:
+    def __cinit__(self, source: bytes, cascade: Cascade) -> None:
         self.source, self.data, self.end = source, source, len(source)
         self.cascade, self.has_sheet = cascade, bool(cascade.rules)
-        self.marks, self.links, self.spellings = marks, [], [""]
+        self.marks, self.links, self.spellings = [], [], [""]
         self.text = PyBytes_FromStringAndSize(cython.NULL, self.end + 1)
         stack = PyMem_Malloc((_DEPTH + 1) * cython.sizeof(_Element))
         if not stack:
@@ -109,6 +117,7 @@ class _Scanner:
                 at = self.add_text(at, at + 1)
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def find(self, byte: uchar, at: Py_ssize_t) -> Py_ssize_t:
         found = cython.cast(p_const_uchar, memchr(self.data + at, byte, self.end - at))
         return found - self.data if found else self.end
@@ -141,7 +150,7 @@ class _Scanner:
         if not element.hidden:
             self.size = size
         elif _has_words(out + self.size, size - self.size):
-            self.marks["trick:hidden-text"] = True
+            self.hides_words = True
         elif size > self.size:
             self.separate(ord(" "))
         return end
@@ -154,43 +163,40 @@ class _Scanner:
             out[self.size - 1] = blank
 
     @cython.cfunc
-    def name_end(self, at: Py_ssize_t) -> Py_ssize_t:
-        while not _ends_name[self.data[at]]:
-            at += 1
-        return at
-
-    @cython.cfunc
-    def name(self, start: Py_ssize_t, end: Py_ssize_t, tag: _NameRef) -> _NameRef:
-        """Look up a tag's name, or with `tag` an attribute's."""
+    def name(self, start: Py_ssize_t, tag: _NameRef) -> tuple[_NameRef, Py_ssize_t]:
+        """Look up a tag's name, or with `tag` an attribute's. Return where it ends too."""
         key: ulonglong = tag.key if tag else 1
-        for at in range(start, end):
-            key = key * 131 + (self.data[at] | 32)
-        key = key * _GOLDEN_RATIO | 1
+        end = start
+        while not _ends_name[self.data[end]]:
+            key = (key ^ (self.data[end] | 32)) * _GOLDEN_RATIO
+            end += 1
+        key |= 1
         slot: uint = key >> 55
         while self.names[slot].key != key and (self.names[slot].key or slot == 0):
             slot = (slot + 1) & 511
         name = cython.address(self.names[slot])
-        if name.key:
-            return name
-        spelling = self.source[start : min(end, start + _LONGEST_NAME)].decode("latin-1").lower()
-        kind: uint = (elements.ATTRIBUTES if tag else elements.TAGS).get(spelling, 0)
-        # Made-up names must not crowd out those that matter. The rest share slot 0.
+        if not name.key and not self.meet(name, key, _lower(self.data + start, end - start), tag):
+            name = cython.address(self.names[0])
+        return name, end
+
+    @cython.cfunc
+    def meet(self, name: _NameRef, key: ulonglong, spelling: str, tag: _NameRef) -> bint:
+        kind: uint = (_ATTRIBUTES if tag else _TAGS).get(spelling, 0)
+        # Made-up names must not crowd out those that matter.
         if len(self.spellings) >= (500 if kind else _MOST_NAMES):
-            return cython.address(self.names[0])
+            return False
         name[0] = _Name(key, len(self.spellings), kind, 0)
-        self.spellings.append(sys.intern(spelling) if kind else spelling)
-        if spelling.isascii() and spelling.isprintable():
-            self.marks[f"{self.spellings[tag.index]}.{spelling}" if tag else spelling] = True
-        if not tag and spelling == "table":
+        self.spellings.append(spelling)
+        self.marks.append(f"{self.spellings[tag.index]}.{spelling}" if tag else spelling)
+        if kind & _TABLE:
             self.table = name
-        elif not tag and spelling == "p":
+        elif kind & _PARAGRAPH:
             self.paragraph = name
-        return name
+        return True
 
     @cython.cfunc
     def start_tag(self, start: Py_ssize_t) -> Py_ssize_t:
-        at = self.name_end(start)
-        tag = self.name(start, at, cython.NULL)
+        tag, at = self.name(start, cython.NULL)
         is_element = not tag.kind & (_VOID | _UNSEEN) and (
             self.table.open or not tag.kind & _TABLE_PART
         )
@@ -214,11 +220,10 @@ class _Scanner:
             if _ends_name[data[at]]:
                 at += 1
                 continue
-            end = self.name_end(at)
-            attribute = self.name(at, end, tag)
-            start, end, at = self.value(end)
+            attribute, at = self.name(at, tag)
+            start, end, at = self.value(at)
             if attribute.kind & _LINK and start < end:
-                self.links.append(entities.unescape(self.source[start:end].strip(), True))
+                self.links.append(unescape(self.source, start, end, True).strip())
             elif attribute.kind & _STYLED and styles:
                 is_styled = True
                 spellings = self.spellings
@@ -226,6 +231,7 @@ class _Scanner:
         return at + 1, is_styled
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def value(self, at: Py_ssize_t) -> tuple[Py_ssize_t, Py_ssize_t, Py_ssize_t]:
         """Return the start and end of an attribute's value, and where the tag goes on."""
         data = self.data
@@ -248,9 +254,10 @@ class _Scanner:
     def raw_text(self, start: Py_ssize_t, tag: _NameRef) -> Py_ssize_t:
         spelling: str = self.spellings[tag.index]
         closer = b"</" + spelling.encode()
+        size = len(closer)
         end = start
         while (end := self.find(ord("<"), end)) < self.end:
-            if self.source[end : end + len(closer)].lower() == closer:
+            if self.data[end + 1] == ord("/") and self.source[end : end + size].lower() == closer:
                 break
             end += 1
         if spelling == "style":
@@ -261,8 +268,7 @@ class _Scanner:
 
     @cython.cfunc
     def end_tag(self, start: Py_ssize_t) -> Py_ssize_t:
-        at = self.name_end(start)
-        tag = self.name(start, at, cython.NULL)
+        tag, at = self.name(start, cython.NULL)
         if tag.kind & _BLOCK and not self.stack[self.depth].hidden:
             self.separate(ord("\n"))
         paper_may_stay = self.depth > tag.open and not tag.kind & _BLOCK
@@ -283,6 +289,7 @@ class _Scanner:
             self.close(tag)
 
     @cython.cfunc
+    @cython.exceptval(check=False)
     def close(self, tag: _NameRef) -> bint:
         """End the innermost such element, unless a table or a cell stands in the way."""
         is_structural = tag.kind & (_TABLE_PART | _SCOPE)
@@ -324,6 +331,18 @@ class _Scanner:
 @cython.cfunc
 def _is_letter(byte: uchar) -> bint:
     return ord("a") <= byte | 32 <= ord("z")
+
+
+@cython.cfunc
+def _lower(name: p_const_uchar, length: Py_ssize_t) -> str:
+    letters = cython.declare(cython.char[40])
+    letters[0] = 0
+    length = min(length, 40)
+    for at in range(length):
+        letters[at] = (
+            name[at] | 32 if _is_letter(name[at]) or ord("-") <= name[at] <= ord(":") else ord("_")
+        )
+    return letters[:length].decode("latin-1")
 
 
 @cython.cfunc

@@ -7,7 +7,9 @@ from cython.cimports.libc.string import memchr
 
 from hamsift import limits
 from hamsift.errors import LimitError
-from hamsift.message import headers, transfer, values
+from hamsift.message import transfer
+from hamsift.message.headers import Headers
+from hamsift.message.values import keyword, parameter
 
 _MAIL_TYPES = cython.declare(tuple, ("message/rfc822", "message/global"))
 _REPORT_OPENING = b"Spam detection software, running on the system"
@@ -20,8 +22,7 @@ class Part:
     """A mail or a part of one. Only a leaf has a `body`, which is still transfer-encoded."""
 
     parent = cython.declare(object, visibility="readonly")
-    fields = cython.declare(list, visibility="readonly")
-    subject = cython.declare(str, visibility="readonly")
+    headers = cython.declare(object, visibility="readonly")
     type = cython.declare(str, visibility="readonly")
     charset = cython.declare(str, visibility="readonly")
     encoding = cython.declare(str, visibility="readonly")
@@ -32,33 +33,29 @@ class Part:
     boundary: bytes
 
     @cython.cfunc
-    def describe(self, fields: list[tuple[str, str]], parent: "Part | None") -> None:
-        self.parent, self.fields = parent, fields
-        self.subject = self.content_type = self.encoding = self.charset = self.filename = ""
+    def describe(self, headers: Headers, parent: "Part | None") -> None:
+        self.parent, self.headers = parent, headers
+        self.encoding = self.charset = self.filename = ""
         self.body = self.boundary = b""
-        # Where a header is repeated, clients follow the first.
-        for name, value in reversed(fields):
-            if name == "subject":
-                self.subject = value
-            elif name == "content-type":
-                self.content_type = value
-            elif name == "content-transfer-encoding":
-                self.encoding = values.keyword(value)
-            elif name == "content-disposition":
-                self.is_attachment = values.keyword(value) == "attachment"
-                self.filename = values.parameter(value, "filename")
-        self.type = values.keyword(self.content_type)
+        first: dict[str, str] = headers.first
+        if encoding := first.get("content-transfer-encoding"):
+            self.encoding = keyword(encoding)
+        if disposition := first.get("content-disposition"):
+            self.is_attachment = keyword(disposition) == "attachment"
+            self.filename = parameter(disposition, "filename")
+        self.content_type = first.get("content-type", "")
+        self.type = keyword(self.content_type)
         if "/" not in self.type:
             in_digest = parent is not None and parent.type == "multipart/digest"
             self.type = "message/rfc822" if in_digest else "text/plain"
         if "=" not in self.content_type:
             return
         if self.type.startswith("multipart/"):
-            boundary = values.parameter(self.content_type, "boundary")
+            boundary = parameter(self.content_type, "boundary")
             self.boundary = boundary.encode("latin-1").rstrip()
         else:
-            self.charset = values.keyword(values.parameter(self.content_type, "charset"))
-            self.filename = self.filename or values.parameter(self.content_type, "name")
+            self.charset = keyword(parameter(self.content_type, "charset"))
+            self.filename = self.filename or parameter(self.content_type, "name")
 
 
 def parts_of(raw: bytes) -> list[Part]:
@@ -67,20 +64,20 @@ def parts_of(raw: bytes) -> list[Part]:
     walk.spend(len(raw))
     if b"\n" not in raw:
         raw = raw.replace(b"\r", b"\n")
-    walk.add_mail(raw, _first_header(raw), None, 0)
+    walk.add_mail(raw, None, 0)
     return walk.parts[3:] if _is_spamassassin_report(walk.parts) else walk.parts
 
 
 @cython.cfunc
-def _first_header(raw: bytes) -> Py_ssize_t:
+def _first_header(raw: bytes, start: Py_ssize_t) -> Py_ssize_t:
     """Pass over a BOM, blank lines and an mbox "From " line, if headers follow them."""
     data: p_const_uchar = raw
-    start: Py_ssize_t = 3 if raw.startswith(b"\xef\xbb\xbf") else 0
-    while data[start] in b" \t\r\n":
-        start += 1
-    if raw.startswith((b"From ", b">From "), start) and not raw.startswith(b"From :", start):
-        start = _line_end(data, start, len(raw))
-    return start if start and _opens_with_field(data + start) else 0
+    at = start + 3 if raw.startswith(b"\xef\xbb\xbf", start) else start
+    while data[at] in b" \t\r\n":
+        at += 1
+    if raw.startswith((b"From ", b">From "), at) and not _opens_with_field(data + at):
+        at = _line_end(data, at, len(raw))
+    return at if _opens_with_field(data + at) else start
 
 
 @cython.cfunc
@@ -88,7 +85,9 @@ def _opens_with_field(line: p_const_uchar) -> bint:
     at: Py_ssize_t = 0
     while line[at] > ord(" ") and line[at] != ord(":"):
         at += 1
-    return line[at] == ord(":")
+    while line[at] in b" \t":
+        at += 1
+    return line[at] == ord(":") and line[0] != ord("-")
 
 
 @cython.cfunc
@@ -126,13 +125,14 @@ class _Walk:
         _check(self.size, limits.MESSAGE_BYTES, "bytes")
 
     @cython.cfunc
-    def add_mail(self, raw: bytes, at: Py_ssize_t, parent: Part | None, depth: Py_ssize_t) -> None:
+    def add_mail(self, raw: bytes, parent: Part | None, depth: Py_ssize_t) -> None:
         stack: _Multiparts = _Multiparts(raw)
+        at = _first_header(raw, 0)
         while True:
-            fields, count, body = headers.scan(raw, at)
-            part = self.add_part(fields, count, parent)
+            part = self.add_part(Headers(raw, at), parent)
+            body: Py_ssize_t = part.headers.body
             if part.type in _MAIL_TYPES and part.encoding not in ("base64", "quoted-printable"):
-                parent, at = part, body
+                parent, at = part, _first_header(raw, body)
                 continue
             if part.boundary:
                 stack.push(part)
@@ -146,18 +146,12 @@ class _Walk:
             at = stack.after
 
     @cython.cfunc
-    def add_part(
-        self, fields: list[tuple[str, str]], count: Py_ssize_t, parent: Part | None
-    ) -> Part:
-        value: str
-        for _, value in fields:
-            if "?" in value:
-                count += value.count("=?")
-        self.header_count += count
+    def add_part(self, headers: Headers, parent: Part | None) -> Part:
+        self.header_count += headers.count
         _check(self.header_count, limits.HEADERS, "headers and encoded words")
         _check(len(self.parts), limits.MIME_PARTS, "parts")
         part: Part = Part.__new__(Part)
-        part.describe(fields, parent)
+        part.describe(headers, parent)
         self.parts.append(part)
         return part
 
@@ -167,7 +161,7 @@ class _Walk:
             mail: bytes = transfer.decode(body, part.encoding)
             # Encoded mails can nest, and each level is another pass over the same bytes.
             self.spend(len(mail) if depth > 1 else 0)
-            self.add_mail(mail, _first_header(mail), part, depth + 1)
+            self.add_mail(mail, part, depth + 1)
         else:
             part.body = body
             if part.type.startswith("multipart/"):

@@ -38,10 +38,10 @@ _replacements = cython.declare(dict, {})
 
 def normalise(text: str, marks: dict[str, bool]) -> str:
     """Return the text normalised, and add the tricks that this undid to `marks`."""
-    if not _is_plain(text):
+    if "\r" in text:
         text = text.replace("\r\n", "\n")
-        if not _is_plain(text):
-            text = _Normaliser(marks).run(text)
+    if not _is_plain(text):
+        text = _Normaliser(marks).run(text)
     return text.strip()
 
 
@@ -113,14 +113,10 @@ class _Normaliser:
     def copy(self, text: str) -> None:
         """Write each character's plain form. There is always room for the rest of `text`."""
         size = len(text)
-        for at in range(size):
+        at: Py_ssize_t = -1
+        while (at := self.copy_plain(text, at + 1)) < size:
             character = text[at]
-            role = _roles[ord(character)] or _role(character)
-            if role < _MARK:
-                self.out[self.size] = character
-                self.size += 1
-                self.roles |= role
-            elif role == _MARK:
+            if _roles[ord(character)] == _MARK:
                 self.put_mark(character)
             elif form := _replacements[ord(character)]:
                 self.put_form(form, size - at)
@@ -128,6 +124,23 @@ class _Normaliser:
                 continue  # A soft hyphen has honest work in a word.
             elif self.follows_ascii_letter() and at + 1 < size and _role(text[at + 1]) == _LATIN:
                 self.marks["trick:invisible"] = True
+
+    @cython.cfunc
+    def copy_plain(self, text: str, at: Py_ssize_t) -> Py_ssize_t:
+        """Copy up to the next mark or character to replace, and return its place."""
+        out, size, roles = self.out, self.size, self.roles
+        end = len(text)
+        while at < end:
+            character = text[at]
+            role: uchar = _roles[ord(character)] or _role(character)
+            if role >= _MARK:
+                break
+            out[size] = character
+            roles |= role
+            size += 1
+            at += 1
+        self.size, self.roles = size, roles
+        return at
 
     @cython.cfunc
     def put_form(self, form: str, still_to_come: Py_ssize_t) -> None:

@@ -22,6 +22,8 @@ def to_bytes(mail: Message) -> bytes:
 
 def _pieces(part: Message, spare_boundary: str) -> list[Message | bytes]:
     head = "".join(f"{name}: {value}\n" for name, value in part.raw_items())
+    if envelope := part.get_unixfrom():
+        head = f"{envelope}\n{head}"
     # Where the parser gave up at a stray line, the rest of the headers are in the payload.
     if not any(isinstance(defect, MissingHeaderBodySeparatorDefect) for defect in part.defects):
         head += "\n"

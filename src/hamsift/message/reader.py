@@ -6,9 +6,9 @@ from __future__ import annotations
 import cython
 from cython import bint
 
-from hamsift.message import charset, evidence, transfer, values
+from hamsift.message import charset, transfer, values
 from hamsift.message.content import Message
-from hamsift.message.headers import READING_HEADERS
+from hamsift.message.evidence import untagged
 from hamsift.message.mime import Part, parts_of
 from hamsift.message.normalise import check_length, normalise
 
@@ -29,7 +29,8 @@ def read_mail(raw: bytes) -> Message:
     parts: list[Part] = parts_of(raw)
     # The words of `Message.structure`, as an ordered set.
     marks: dict[str, bool] = {}
-    filenames, links = [], []  # type: list[str], list[str]
+    filenames: list[str] = []
+    links: list[str] = []
     label = ""
     for part in parts:
         marks[part.type] = marks[part.charset] = marks[part.encoding] = True
@@ -37,23 +38,15 @@ def read_mail(raw: bytes) -> Message:
         if part.filename:
             filenames.append(_header_text(part.filename, label, marks))
     marks.pop("", None)
-    headers = _evidence(parts[0].fields, label, marks)
-    subject = evidence.untagged(_header_text(parts[0].subject, label, marks))
+    top = parts[0].headers
+    headers: list[tuple[str, str]] = top.evidence
+    for index in top.encoded:
+        name, value = headers[index]
+        headers[index] = name, _header_text(value, label, marks)
+    subject = untagged(_header_text(top.first.get("subject", ""), label, marks))
     # Attached text is not on show, unless there is nothing else.
     text = _text(parts, False, links, marks) or _text(parts, True, links, marks)
     return Message(True, subject, text, headers, filenames, links, " ".join(marks))
-
-
-@cython.cfunc
-def _evidence(
-    fields: list[tuple[str, str]], label: str, marks: dict[str, bool]
-) -> list[tuple[str, str]]:
-    headers = []
-    for name, value in fields:
-        if name in READING_HEADERS or (name == "received" and evidence.is_local_hop(value)):
-            continue
-        headers.append((name, _header_text(value, label, marks)))
-    return headers
 
 
 @cython.cfunc

@@ -23,7 +23,7 @@ def splice(raw: bytes, headers: list[tuple[str, str]]) -> bytes:
     # An mbox "From " line, a BOM or a stray folded line only makes sense where it is.
     at = _field_end(head, 0) if head.startswith((b"From ", _BOM, *_FOLD)) else 0
     if not head.endswith(b"\n", 0, at):
-        at = 0
+        at = start
     newline = _line_end(raw, at)
     added = "".join(f"{name}: {value}{newline}" for name, value in headers)
     return b"".join((head[:at], added.encode(errors="replace"), head[at:], memoryview(raw)[end:]))

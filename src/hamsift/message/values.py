@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
 """Read inside a header's value: its keyword, parameters (RFC 2231) and encoded words (RFC 2047).
 
-Values come from `headers.scan`, with one character for each byte.
+Values come from `Headers`, with one character for each byte.
 """
 
 import cython
@@ -37,8 +37,10 @@ def parameter(value: str, wanted: str) -> str:
         end = start
         while start > at and value[start - 1] not in "; \t":
             start -= 1
-        name = value[start:end].lower()
         text, at = _parameter_value(value, equals + 1)
+        if end - start < len(wanted):
+            continue
+        name = value[start:end].lower()
         if name == wanted:
             plain = plain or text
         elif name.startswith(wanted) and name.startswith("*", len(wanted)):
@@ -66,7 +68,8 @@ def _parameter_value(value: str, start: Py_ssize_t) -> tuple[str, int]:
     end = start + 1
     while end < size and value[end] != '"':
         end += 2 if value[end] == "\\" else 1
-    return value[start + 1 : end].replace('\\"', '"'), end + 1
+    text = value[start + 1 : end]
+    return text.replace('\\"', '"') if '"' in text else text, end + 1
 
 
 @cython.cfunc

@@ -1,0 +1,125 @@
+"""HTML is read as a browser shows it."""
+
+import pytest
+
+from hamsift import limits
+from hamsift.message import read
+
+
+def page(html):
+    return read(b"Content-Type: text/html; charset=utf-8\n\n" + html.encode())
+
+
+def seen(html):
+    return " ".join(page(html).text.split())
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "display:none",
+        "color:red; DISPLAY : None !important",
+        "display:block;display:none",
+        "visibility:hidden",
+        "font-size:0",
+        "font-size:1px",
+        "font-size:.01em",
+        "font:0/0 a",
+        "opacity:0.0",
+        "max-height:0;overflow:hidden",
+        "color:#FFF",
+        "color:#fefefe",
+        "color:transparent",
+        "color:rgba(1, 2, 3, 0)",
+        "color:rgb(0, 0, 255);background:blue",
+    ],
+)
+def test_styles_that_hide(style):
+    message = page(f'ca<div style="{style}"><b>filler</b></div>')
+    assert message.text == "ca"
+    assert "trick:hidden-text" in message.structure.split()
+    assert seen(f'<style>/* a */ .x, #y {{{style}}}</style><p class="w x">no<p id=y>no<p>a') == "a"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p hidden>filler</p>shown",
+        "<template>filler</template>shown",
+        "<title>filler</title>shown",
+        "<font color=white>filler</font>shown",
+        "<table bgcolor=000000><tr><td><font color=black>filler</font></table>shown",
+        "<i class=x>filler</i>shown<style>.x{display:none}</style>",
+        "<style>b{display:none}</style><b>filler</b>shown",
+        "<div style='display:none'><p style='display:block'>filler</div>shown",
+        "<div style='font-size:0'><p style='font-size:2em'>filler</div>shown",
+        "<div hidden><table><td></div>filler</table></div>shown",
+        "<!--[if mso]>filler<![endif]-->shown",
+    ],
+)
+def test_other_ways_to_hide(html):
+    assert seen(html) == "shown"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        # Layouts that hide a wrapper and show what is in it.
+        "<div style='font-size:0'><div style='font-size:14px'>shown",
+        "<div style='font-size:0'><font size=2>shown",
+        "<div style='font-size:0'><table><td>shown",
+        "<div style='visibility:hidden'><p style='visibility:visible'>shown",
+        "<style>.wrap > p:first-child{font-size:1rem}</style><div style='font-size:0'><p>shown",
+        "<div style='height:0'>shown",
+        # Rules that need not apply, or that lose.
+        "<style>@media (max-width:600px){.x{display:none}}</style><p class=x>shown",
+        "<style>.other .x{display:none}</style><p class=x>shown",
+        "<style>.x{display:none}</style><p class=x style='display:block'>shown",
+        "<style>.x{display:block!important}</style><p class=x style='display:none'>shown",
+        "<style>.x{display:none}@media all{.x{display:block}}</style><p class=x>shown",
+        "<style>" + "a{color:red}" * 11_000 + "p{display:block!important}</style><p hidden>shown",
+        # White on something else, or on what cannot be known.
+        "<table><tr bgcolor=navy><td><font color=white>shown",
+        "<table><td background=a.png><font color=white>shown",
+        "<div style='background:url(a.png);color:#fff'>shown",
+        "<div style='position:absolute;color:#fff'>shown",
+        "<style>.a td{background:#000}</style><table><td style='color:#fff'>shown",
+        "<font color=white><a href=x>shown",
+        "<b><div style='background:#000'></b><font color=white>shown",
+        "<center><body bgcolor=black></center><font color=white>shown",
+        # End tags that browsers supply.
+        "<p hidden>filler<p>shown",
+        "<p hidden>filler<div>shown",
+        "<ul><li hidden>filler<li>shown",
+        "<table><tr><td hidden>filler<th>shown",
+        "<table><tr hidden><td>filler<tr><td>shown",
+        "<div><span hidden>filler</div>shown",
+        "<img hidden><br style='display:none'>shown",
+        "<td hidden>shown",
+        "<table hidden>shown",
+        "<head><title/>shown",
+        "<!-->shown",
+        "<!-- a --!>shown",
+        "<style>a</STYLE >shown",
+        "<div style='font-size:0'>" + "<b>" * limits.HTML_DEPTH + "<p style='font-size:9px'>shown",
+        "".join(f"<x{n} y{n}></x{n}>" for n in range(600)) + "<script>a</script>shown",
+    ],
+    ids=lambda html: html[:70],
+)
+def test_what_a_reader_sees_is_never_hidden(html):
+    assert seen(html) == "shown"
+
+
+def test_hidden_spacers_are_no_trick():
+    assert "trick" not in page("a<div style='font-size:0'>&nbsp;&#160;</div>").structure
+
+
+def test_references():
+    html = "&lt;b&gt; &eacute;&euro; &copy2 &#x41&#66; &#150; &#0;&#9999999999; &nosuch; R&D &#"
+    assert seen(html) == "<b> é€ ©2 AB – \ufffd\ufffd &nosuch; R&D &#"
+
+
+def test_links_and_names():
+    message = page("<A HREF=' http://a.example/?x&amp;y&copy=1'>a</A><a href=b><img src = c.png>")
+    assert message.links == ["http://a.example/?x&y&copy=1", "b", "c.png"]
+    assert message.structure == "text/html utf-8 a a.href img img.src"

@@ -1,0 +1,159 @@
+"""Headers, MIME structure, encodings and disguises."""
+
+import base64
+import pickle
+
+import pytest
+
+from hamsift.message import WordCounts, read
+from hamsift.message.charset import decode
+
+
+def multipart(subtype, *parts, boundary=b"b"):
+    head = b"Content-Type: multipart/%s; boundary=%s\n" % (subtype, boundary)
+    body = b"".join(b"\n--%s\n%s" % (boundary, part) for part in parts)
+    return head + body + b"\n--%s--\n" % boundary
+
+
+HTML = b"Content-Type: text/html\n\n"
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        (multipart(b"alternative", b"\ntwin", HTML + b"rich"), "rich"),
+        (multipart(b"alternative", HTML + b"rich", b"\ntwin"), "rich"),
+        (multipart(b"alternative", b"\nplain", HTML + b"<img src=a>"), "plain"),
+        (multipart(b"mixed", b"\none", b"Content-Disposition: attachment\n\nfile"), "one"),
+        (multipart(b"mixed", b"Content-Disposition: attachment\n\nfile"), "file"),
+        (multipart(b"mixed", b"no blank line", b"Content-Type: text/plain"), "no blank line"),
+        (multipart(b"mixed", multipart(b"mixed", b"\none"), b"\ntwo"), "one\ntwo"),
+        (multipart(b"digest", b"\nSubject: inner\n\none"), "one"),
+        (multipart(b"report", b"Content-Type: text/rfc822-headers\n\nX-Spam-Flag: YES"), ""),
+        (b"Content-Type: multipart/mixed; boundary=b\n\nnever came", "never came"),
+        (b"Content-Type: multipart/mixed\n\nno boundary", "no boundary"),
+        (b"Subject: a\nstray\nContent-Type: text/html\n\n<b>body", "body"),
+        (b"Subject: a\nno blank line\n\nbefore", "no blank line\n\nbefore"),
+        (b"\n\nFrom a@b Mon Jan 1\nSubject: a\n\nbody", "body"),
+        (b"Content-Type: message/rfc822\n\nFrom a@b Mon Jan 1\nStatus: RO\nTo: c\n\nbody", "body"),
+        (b"Subject: a\r\rold Mac", "old Mac"),
+        (b"Content-Transfer-Encoding: base64\n\nnot encoded, in fact", "not encoded, in fact"),
+        (b"Content-Transfer-Encoding: base64\n\nb25l\n*IHR3 bw==", "one two"),
+    ],
+)
+def test_text(raw, text):
+    assert read(raw).text == text
+
+
+@pytest.mark.parametrize(
+    "text", ["Dear Ann,\nE-mail: a@b\n\nhi", "Reminder: rent\n\nis due", "From me to you\nhi", "é"]
+)
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_without_headers_is_all_text(text, codec):
+    assert read(text.encode(codec)).text == text
+
+
+@pytest.mark.parametrize(
+    ("value", "subject"),
+    [
+        (b"a\n\t b", "a b"),
+        (b"=?iso-8859-1?q?caf=E9_au?= =?utf-8*en?B?IGxhaXQ=?= now", "café au lait now"),
+        (b"x=?utf-8?q?=41?=y =? z", "xAy =? z"),
+        (b"=?nonsense?q?d=C3=A9j=C3=A0?=", "déjà"),
+        ("привет".encode(), "привет"),
+        (b"[SPAM] *****SPAM***** {Spam?} ***SPAM(7.1)*** [Possible Spam]: offer", "offer"),
+        (b"[spam-l] [Spambayes] news", "[spam-l] [Spambayes] news"),
+    ],
+)
+def test_subject(value, subject):
+    assert read(b"Subject: " + value + b"\n\n").subject == subject
+
+
+def test_only_the_senders_headers_are_evidence():
+    relay = "from [127.0.0.1] (out.example [192.0.2.1]) by mx.example with ESMTP"
+    raw = f"""Return-Path: <a@example.com>
+Delivered-To: b@example.org
+Received: from mx.example ([192.0.2.9])\n\tby store.example with LMTP id 1
+Received: by mx.example (Postfix, from userid 5)
+Received: from localhost (localhost [127.0.0.1]) by mx.example with ESMTP
+Received: {relay}
+Authentication-Results: mx.example; dkim=pass
+X-Some-New-Filter: spam
+X-Gmail-Labels: Spam
+Status: RO
+FROM : =?utf-8?q?Ren=C3=A9?= <a@example.com>
+
+body"""
+    assert read(raw.encode()).headers == [("received", relay), ("from", "René <a@example.com>")]
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        (b'Content-Disposition: attachment; size=1; FileName = "a;\\"b\\".exe"', 'a;"b".exe'),
+        (b"Content-Disposition: inline; filename=x; filename*=iso-8859-1''%E9.pdf", "é.pdf"),
+        (b'Content-Type: image/png; name*1="b.png"; name*0=a', "ab.png"),
+        (b'Content-Type: image/png; name="=?utf-8?q?=C3=A9.png?="', "é.png"),
+    ],
+)
+def test_filename(header, name):
+    assert read(header + b"\n\n").filenames == [name]
+
+
+def test_an_encoded_forward_is_read():
+    head = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+    assert read(head + base64.encodebytes(HTML + b"<p>inner")).text == "inner"
+
+
+def test_spamassassins_wrapper_is_read_as_the_original():
+    original = b"Content-Type: message/rfc822; x-spam-type=original\n\nSubject: real\n\noffer"
+    report = b"\nSpam detection software, running on the system mx, has identified this"
+    assert read(multipart(b"mixed", report, original)).subject == "real"
+    assert read(multipart(b"mixed", report, original)).text == "offer"
+    assert "pills" in read(multipart(b"mixed", b"\npills", original)).text
+    assert "pills" in read(multipart(b"mixed", report, original, b"\npills")).text
+
+
+@pytest.mark.parametrize(
+    ("text", "codec", "label"),
+    [
+        ("Скидки только сегодня, доставка бесплатно", "cp1251", None),
+        ("ส่วนลด พิเศษ วันนี้ รับ", "cp874", None),
+        ("本日締切です", "iso2022_jp", None),
+        ("할인 쿠폰", "iso2022_kr", "ISO-2022-KR"),
+        ("价格从优", "hz", "hz-gb-2312"),
+        ("“quoted”", "cp1252", "iso-8859-1"),
+        ("déjà vu", "utf-8", "us-ascii"),
+        ("wide", "utf-16-le", "utf-16le"),
+        ("marked", "utf-16", "utf-8"),
+        ("a" * 100_000 + " late café", "utf-8", "zlib"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_charsets(text, codec, label):
+    assert decode(text.encode(codec), label) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "plain", "trick"),
+    [
+        ("Ρаyраl а сору", "Paypal a copy", "trick:look-alike"),
+        ("cкидкa нa вcе", "скидка на все", "trick:look-alike"),
+        ("fr\u200bee ca\0sh", "free cash", "trick:invisible"),
+        ("w\u0336i\u0336n\u0336", "win", "trick:invisible"),
+        ("ꜰʀᴇᴇ 🅲🅰🆂🅷 ｎｏｗ", "free CASH now", ""),
+        ("Zu\xadcker cafe\u0301\xa0\u1112\u1161\u11ab", "Zucker café 한", ""),
+        ("сор в доме, ο κόσμος, 5μm OK", "сор в доме, ο κόσμος, 5μm OK", ""),
+        ("हिन्दी ที่นี่", "हिन्दी ที่นี่", ""),
+        (" \n<b>a&amp;\r\nb\ud800 ", "<b>a&amp;\nb\ufffd", ""),
+    ],
+    ids=ascii,
+)
+def test_a_bare_text_is_only_normalised(text, plain, trick):
+    message = read(text)
+    assert (message.is_mail, message.text, message.structure) == (False, plain, trick)
+
+
+def test_word_counts_pickle():
+    row = WordCounts("7", {"free": 2})
+    assert pickle.loads(pickle.dumps(row)) == row
