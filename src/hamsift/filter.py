@@ -217,9 +217,10 @@ class Filter:
             return False
         only = batch[0].vector if len(batch) == 1 else None
         first = self._snapshot is None and self._is_first_question(only)
-        counts = (self._read(only) if first else self._current()).counts
+        model = self._read(only) if first else self._current()
         for lesson in batch:
-            lesson.weight = round(surprise(raw_score(counts, lesson.vector), lesson.spam))
+            score = raw_score(model.counts, lesson.vector)
+            lesson.weight = int(surprise(score, lesson.spam, model.state.calibration.temperature))
         return True
 
     def forget(self, content: Content) -> bool:
@@ -261,12 +262,12 @@ class Filter:
 
     def refit(self) -> None:
         """Weigh all lessons afresh and calibrate. This happens by itself when it is due."""
-        from hamsift.model.refit import Refit
+        from hamsift.model.refit import Refit, fit
 
         refit = Refit()
         with self._lock:
             seen, numbers = refitting.load(self._database, refit)
-        calibration = refit.run()
+        calibration = fit(refit)
         with self._lock:
             refitting.commit(self._database, refit, calibration, seen, numbers)
 

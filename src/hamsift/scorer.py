@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hamsift.message import Message, WordCounts, read
+from hamsift.model.calibration import HAM_CUT
 from hamsift.model.evidence import raw_score, raw_shares
 from hamsift.tokens import FIELDS, describe, tokenise
 from hamsift.verdict import Evidence, Explanation, Verdict
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
 
     Content = str | bytes | email.message.Message | WordCounts
 
-HAM_CUT = -1.3863  # a probability of 0.2
+NEVER = 1000.0
+ONE_CLASS_SLOPE = 0.35
 
 
 def readable(content: Content) -> Message | WordCounts:
-    return content if isinstance(content, WordCounts) else read(content)
+    return content if isinstance(content, (Message, WordCounts)) else read(content)
 
 
 class Scorer:
@@ -37,12 +39,14 @@ class Scorer:
         self.counts = counts
         self.lessons = counts.lessons
         self.starter_share = starter_share
-        self.spam_cut = calibration.spam_cut(false_positive_rate)
-        self.ham_cut = HAM_CUT
-        # One class alone tells nothing about the other: every score is 0, which is `unsure`.
-        ready = min(counts.lessons) > 0
-        self.slope = calibration.slope if ready else 0.0
-        self.bias = calibration.bias if ready else 0.0
+        if all(self.lessons):
+            self.slope, self.bias = calibration.slope, calibration.bias
+            self.ham_cut = HAM_CUT
+            self.spam_cut = calibration.spam_cut(false_positive_rate, self.lessons[0])
+        else:
+            # With one class a score says only how familiar a message is, which decides nothing.
+            self.slope, self.bias = ONE_CLASS_SLOPE, 0.0
+            self.ham_cut, self.spam_cut = -NEVER, NEVER
 
     def classify(self, content: Content) -> Verdict:
         return self.judge(tokenise(readable(content)))

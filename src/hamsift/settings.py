@@ -6,7 +6,7 @@ import os
 
 from hamsift.errors import InputError
 
-FALSE_POSITIVE_RATE = 0.001
+FALSE_POSITIVE_RATE = 0.002
 
 
 def model(given: str | os.PathLike[str] | None) -> tuple[str, bool]:
@@ -21,7 +21,7 @@ def model(given: str | os.PathLike[str] | None) -> tuple[str, bool]:
 
 
 def false_positive_rate(given: float | str | None) -> float:
-    """The share of good mail that may be marked spam, given as `0.001` or `0.1%`."""
+    """The share of good mail that may be marked spam, given as `0.002` or `0.2%`."""
     if given is None:
         given = os.environ.get("HAMSIFT_FALSE_POSITIVE_RATE") or FALSE_POSITIVE_RATE
     text = str(given).strip()
@@ -32,6 +32,6 @@ def false_positive_rate(given: float | str | None) -> float:
     if not 0 < rate <= 0.05:
         raise InputError(
             f"the false-positive rate must be above 0 and at most 5%, "
-            f"written like 0.001 or 0.1%, not {text!r}"
+            f"written like 0.002 or 0.2%, not {text!r}"
         )
     return rate

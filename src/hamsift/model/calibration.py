@@ -1,48 +1,47 @@
-# cython: cdivision=True
 """Raw score → log-odds that mean what they say, and the cuts between the verdicts."""
 
 from __future__ import annotations
 
-import cython
-from cython.cimports.libc.math import exp
+from math import log
+
+FIRST_SLOPE = 1.3
+FIRST_TEMPERATURE = 2.4
+FEWEST_LESSONS = 10  # of each class; a fit to fewer can even invert the scores
+HAM_CUT = log(0.2 / 0.8)
+# The shares of good mail marked spam for which a refit finds the cut: 5%, 2.5%, ... 0.002%.
+RATES = [0.05 / 2**halvings for halvings in range(12)]
 
 
 class Calibration:
-    def __init__(self, slope: float = 1.0, bias: float = 0.0, cut: float = 6.0) -> None:
-        self.slope, self.bias, self.cut = slope, bias, cut
+    """What a refit has found. A score is `slope · raw score + bias`."""
+
+    def __init__(
+        self,
+        slope: float = FIRST_SLOPE,
+        bias: float = 0.0,
+        temperature: float = FIRST_TEMPERATURE,
+        *cuts: float,
+    ) -> None:
+        if slope <= 0 or temperature <= 0 or len(cuts) not in (0, len(RATES)):
+            raise ValueError("not a calibration")
+        self.slope = slope
+        self.bias = bias
+        self.temperature = temperature
+        self.cuts = cuts
 
     def numbers(self) -> tuple[float, ...]:
-        return self.slope, self.bias, self.cut
+        """The arguments that would make this calibration again."""
+        return self.slope, self.bias, self.temperature, *self.cuts
 
-    def spam_cut(self, false_positive_rate: float) -> float:
-        return self.cut
-
-
-def calibrate(ham: list[float], spam: list[float]) -> Calibration:
-    if min(len(ham), len(spam)) < 10:
-        return Calibration()
-    slope: cython.double = 1
-    bias: cython.double = 0
-    score: cython.double
-    label: cython.int
-    for _ in range(12):
-        g0: cython.double = slope - 1
-        g1: cython.double = bias
-        h00: cython.double = 1
-        h01: cython.double = 0
-        h11: cython.double = 1
-        for label, scores in enumerate((ham, spam)):
-            for score in scores:
-                p: cython.double = 1 / (1 + exp(-slope * score - bias))
-                g0 += (p - label) * score
-                g1 += p - label
-                h00 += p * (1 - p) * score * score
-                h01 += p * (1 - p) * score
-                h11 += p * (1 - p)
-        d: cython.double = h00 * h11 - h01 * h01
-        slope -= max(-0.5, min(0.5, (h11 * g0 - h01 * g1) / d))
-        bias -= max(-1, min(1, (h00 * g1 - h01 * g0) / d))
-    if slope < 0.5:
-        return Calibration()
-    top = slope * sorted(ham)[-1 - len(ham) // 1000] + bias
-    return Calibration(slope, bias, 3.5 if len(ham) < 100 else max(1.4, min(3.5, top)))
+    def spam_cut(self, rate: float, hams: int) -> float:
+        """The score above which no more than `rate` of good mail is expected."""
+        strictness = log(0.002 / rate)
+        # High enough with no fit at all. A model that knows little ham finds all mail spammy.
+        safe = self.slope * (5 + 5 / hams + strictness / 2) + self.bias
+        if not self.cuts:
+            return safe
+        place = min(max(log(RATES[0] / rate, 2), 0), len(RATES) - 1.001)
+        lower, upper = self.cuts[int(place) : int(place) + 2]
+        fitted = lower + place % 1 * (upper - lower)
+        doubt = 10 / hams**0.5 - 0.6
+        return max(min(fitted + doubt, safe), -HAM_CUT + strictness / 2, 0.0)

@@ -20,7 +20,7 @@ from cython.cimports.libc.string import memcpy
 from hamsift.errors import ModelError
 from hamsift.tokens import FIELDS
 
-WEIGHT_ONE = 1024
+WEIGHT_ONE = 256
 RECORD_BYTES = 12
 
 FIELD_COUNT = cython.declare(cython.size_t, len(FIELDS))

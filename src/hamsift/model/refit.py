@@ -1,77 +1,138 @@
-# cython: boundscheck=False, wraparound=False, cdivision=True
-"""Weigh all lessons afresh, so that the order in which they came makes no difference."""
+# cython: boundscheck=False, wraparound=False, cdivision=True, auto_pickle=False
+"""Weigh all lessons afresh, so that the order in which they came makes no difference.
+
+Each step scores one block of the lessons, each with itself left out of the counts, and moves
+their weights towards the model's surprise. Moving all at once would oscillate. A lesson's block
+comes from its identity and a step is a map and a sum, so the work can be spread over machines.
+"""
 
 from __future__ import annotations
 
 import cython
+from cython import bint, double, longlong, size_t, void
 from cython.cimports.hamsift.model.counts import Counts, words_of
 from cython.cimports.hamsift.model.evidence import score_located, surprise
 
-from hamsift.model.calibration import Calibration, calibrate
+from hamsift.model.calibration import FIRST_TEMPERATURE, Calibration
 from hamsift.model.counts import WEIGHT_ONE
+from hamsift.model.logistic import calibrate
 
-ROUNDS = 16
+ROUNDS = 3
+BLOCKS = 4
+FIRST_WEIGHT = WEIGHT_ONE // 20
+
+Entry = cython.struct(
+    located=cython.p_uint,
+    length=size_t,
+    weight=longlong,
+    score=double,
+    block=cython.int,
+    spam=bint,
+)
 
 
-@cython.final
-@cython.cclass
-class Pupil:
-    located: bytes
-    spam: cython.bint
-    weight: cython.longlong
-    score: cython.double
+def fit(refit: Refit) -> Calibration:
+    """Give the lessons their weights, and calibrate on their left-out scores."""
+    temperature = FIRST_TEMPERATURE
+    for number in range(ROUNDS):
+        spread = sum([refit.step(block, temperature, 0.8 / (number + 1)) for block in range(BLOCKS)])
+        # A large model can afford to attend to its hardest lessons alone, so the temperature
+        # falls towards a small part of the mean distance of a score from zero.
+        temperature = (0.08 * spread + 1000 * FIRST_TEMPERATURE) / (len(refit) + 1000)
+    return calibrate(*refit.left_out_scores(), temperature)
 
 
 @cython.final
 @cython.cclass
 class Refit:
-    counts = cython.declare(Counts, visibility="readonly")
-    lessons: dict
+    """Lessons in memory, and their counts. Its long loops leave other threads free to run."""
+
+    counts: Counts
+    places: dict[int, int]
+    located: list[bytes]
+    memory: bytearray
 
     def __init__(self) -> None:
         self.counts = Counts()
-        self.lessons = {}
+        self.places = {}
+        self.located = []
+        self.memory = bytearray()
 
-    def add(self, number: int, vector: bytes, spam: bool) -> None:
-        lesson: Pupil = Pupil()
-        lesson.located = self.counts.locate(vector, True)
-        lesson.spam = spam
-        self.counts.sums.lessons[lesson.spam] += 1
-        self.weigh(lesson, WEIGHT_ONE // 2)
-        self.lessons[number] = lesson
+    def __len__(self) -> int:
+        return len(self.located)
 
     @cython.cfunc
-    def weigh(self, lesson: Pupil, weight: cython.longlong) -> cython.void:
-        if weight != lesson.weight:
-            self.counts.add_located(
-                words_of(lesson.located), len(lesson.located) // 4, lesson.spam, weight - lesson.weight
-            )
-            lesson.weight = weight
+    def entries(self) -> cython.p_void:
+        return cython.cast(cython.p_char, self.memory)
 
-    def run(self) -> Calibration:
-        lesson: Pupil
-        for _ in range(ROUNDS):
-            self.score()
-            for lesson in self.lessons.values():
-                target: cython.double = surprise(lesson.score, lesson.spam)
-                self.weigh(lesson, cython.cast(cython.longlong, 0.7 * lesson.weight + 0.3 * target + 0.5))
-        self.score()
+    def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None:
+        located: bytes = self.counts.locate(vector, True)
+        entry = Entry(words_of(located), len(located) // 4, 0, 0, identity[0] % BLOCKS, bool(spam))
+        self.counts.sums.lessons[entry.spam] += 1
+        self.weigh(cython.address(entry), FIRST_WEIGHT)
+        self.places[number] = len(self.located)
+        self.located.append(located)
+        self.memory += cython.cast(cython.p_char, cython.address(entry))[: cython.sizeof(Entry)]
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def weigh(self, pointer: cython.p_void, weight: longlong) -> void:
+        entry = cython.cast("Entry*", pointer)
+        if weight != entry.weight:
+            self.counts.add_located(entry.located, entry.length, entry.spam, weight - entry.weight)
+            entry.weight = weight
+
+    @cython.cfunc
+    def score(self, block: cython.int) -> double:
+        entries = cython.cast("Entry*", self.entries())
+        count: size_t = len(self)
+        spread: double = 0
+        index: size_t
+        with cython.nogil:
+            for index in range(count):
+                entry = entries + index
+                if entry.block == block:
+                    entry.score = score_located(self.counts, entry.located, entry.spam, entry.weight)
+                    spread += abs(entry.score)
+        return spread
+
+    def step(self, block: cython.int, temperature: double, rate: double) -> float:
+        """Move the block's weights, and return the sum of its scores' distances from zero."""
+        spread = self.score(block)
+        entries = cython.cast("Entry*", self.entries())
+        count: size_t = len(self)
+        index: size_t
+        with cython.nogil:
+            for index in range(count):
+                entry = entries + index
+                if entry.block == block:
+                    target: double = surprise(entry.score, entry.spam, temperature)
+                    # Rounding down lets the easiest lessons reach 0, and the counts stay small.
+                    moved: double = entry.weight + rate * (target - entry.weight)
+                    self.weigh(entry, cython.cast(longlong, moved))
+        return spread
+
+    def left_out_scores(self) -> tuple[list[float], list[float]]:
+        """The raw scores of the ham and of the spam."""
+        for block in range(BLOCKS):
+            self.score(block)
+        entries = cython.cast("Entry*", self.entries())
         scores: tuple[list[float], list[float]] = [], []
-        for lesson in self.lessons.values():
-            scores[lesson.spam].append(lesson.score)
-        return calibrate(*scores)
-
-    @cython.cfunc
-    def score(self) -> cython.void:
-        lesson: Pupil
-        for lesson in self.lessons.values():
-            lesson.score = score_located(self.counts, words_of(lesson.located), lesson.spam, lesson.weight)
+        index: size_t
+        for index in range(len(self)):
+            scores[entries[index].spam].append(entries[index].score)
+        return scores
 
     def finish(self, gone: set[int]) -> tuple[Counts, dict[int, int]]:
         """The counts and each lesson's weight, without the lessons forgotten meanwhile."""
-        lesson: Pupil
+        entries = cython.cast("Entry*", self.entries())
+        place: size_t
         for number in gone:
-            lesson = self.lessons.pop(number)
-            self.weigh(lesson, 0)
-            self.counts.sums.lessons[lesson.spam] -= 1
-        return self.counts, {number: lesson.weight for number, lesson in self.lessons.items()}
+            place = self.places.pop(number)
+            self.weigh(entries + place, 0)
+            self.counts.sums.lessons[entries[place].spam] -= 1
+        weights = {}
+        for number, place in self.places.items():
+            weights[number] = entries[place].weight
+        return self.counts, weights

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hamsift.model.calibration import Calibration
     from hamsift.model.refit import Refit
 
-REFIT_SHARE = 0.25
+REFIT_SHARE = 1 / 8
 
 
 def is_due(state: State, coming: int = 0) -> bool:
@@ -28,9 +28,9 @@ def load(database: Database, refit: Refit) -> tuple[State, set[int]]:
     numbers = set()
     with Transaction(database, write=False):
         state = tables.read_state(database)
-        query = "SELECT number, vector, spam FROM lessons JOIN vectors USING (number)"
-        for number, vector, spam in database.rows(query):
-            refit.add(number, vector, spam)
+        query = "SELECT number, identity, spam, vector FROM lessons JOIN vectors USING (number)"
+        for number, identity, spam, vector in database.rows(query):
+            refit.add(number, identity, spam, vector)
             numbers.add(number)
     return state, numbers
 

@@ -11,7 +11,7 @@ WEIGHTS = {
     "layout": 0.4,  # the order of the headers, and the shapes of Date and Message-ID
     "markup": 1.0,  # MIME types, HTML tags and attributes, and marks of tricks
     "link": 1.0,
-    "measure": 1.0,  # lengths and proportions
+    "measure": 1.35,  # lengths and proportions
     "shape": 1.0,  # "Aa9." for "Room101."
     "opening": 0.7,  # the first words
     "gram": 0.4,  # runs of three and four characters, in bare texts

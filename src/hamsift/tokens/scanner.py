@@ -11,7 +11,7 @@ import os
 import cython
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.mem import PyMem_Calloc, PyMem_Free, PyMem_Realloc
-from cython.cimports.cpython.unicode import Py_UNICODE_TOLOWER
+from cython.cimports.hamsift.tokens.characters import letter_of, shape_of
 from cython.cimports.libc.math import log2, sqrt
 
 from hamsift.message import Message, WordCounts
@@ -34,34 +34,16 @@ SEED = cython.declare(cython.ulonglong, 0xCBF29CE484222325)
 MULTIPLIER = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
 SCATTER = cython.declare(cython.uint, int.from_bytes(os.urandom(4)) | 1)
 
-SAMPLE = cython.declare(cython.int, int(os.environ.get('SAMPLE',1000)))
-GRAM_SAMPLE = cython.declare(cython.int, int(os.environ.get('GRAMS',256)))
-LINKS = cython.declare(cython.int, int(os.environ.get('LINKS',100)))
+# Words and pairs come from the whole text. These other fields gain nothing from more of it.
+OPENING_WORDS = cython.declare(cython.int, 20)
+SHAPE_CHARACTERS = cython.declare(cython.int, 1000)
+GRAM_CHARACTERS = cython.declare(cython.int, 256)
+LINK_CHARACTERS = cython.declare(cython.int, 80)
 
 SPACE = cython.declare(cython.uint, 0)
 ALONE = cython.declare(cython.uint, 1)
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _wide_letter(character: cython.Py_UCS4) -> cython.uint:
-    code: cython.uint = ord(character)
-    if code < 32 or character.isspace():
-        return SPACE
-    if (
-        0x0E00 <= code < 0x10A0
-        or 0x1780 <= code < 0x1800
-        or 0x2E80 <= code < 0xA4D0
-        or 0xAC00 <= code < 0xD7B0
-        or 0x20000 <= code < 0x40000
-    ):
-        return ALONE
-    if character.isalnum() or 0x0300 <= code < 0x0E00:
-        return ord(Py_UNICODE_TOLOWER(character))
-    return ALONE
-
-
-LATIN1 = cython.declare(cython.uint[256], [_wide_letter(code) for code in range(256)])
+LATIN1 = cython.declare(cython.uint[256], [letter_of(code) for code in range(256)])
+SHAPES = cython.declare(cython.uint[256], [shape_of(code) for code in range(256)])
 
 
 @cython.cfunc
@@ -69,7 +51,7 @@ LATIN1 = cython.declare(cython.uint[256], [_wide_letter(code) for code in range(
 @cython.exceptval(check=False)
 def _letter(character: cython.Py_UCS4) -> cython.uint:
     code: cython.uint = ord(character)
-    return LATIN1[code] if code < 256 else _wide_letter(character)
+    return LATIN1[code] if code < 256 else letter_of(character)
 
 
 @cython.cfunc
@@ -95,24 +77,11 @@ def _hash(text: str) -> cython.ulonglong:
 
 
 @cython.cfunc
-@cython.exceptval(check=False)
-def _wide_shape(character: cython.Py_UCS4) -> cython.uint:
-    if character.isdigit():
-        return 57
-    if character.isupper():
-        return 65
-    return 97 if character.isalpha() else ord(character)
-
-
-SHAPES = cython.declare(cython.uint[256], [_wide_shape(code) for code in range(256)])
-
-
-@cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
 def _shape(character: cython.Py_UCS4) -> cython.uint:
     code: cython.uint = ord(character)
-    return SHAPES[code] if code < 256 else _wide_shape(character)
+    return SHAPES[code] if code < 256 else shape_of(character)
 
 
 @cython.final
@@ -272,7 +241,7 @@ class Scanner:
     def shapes(
         self, field: cython.int, label: str, text: str, limit: cython.int
     ) -> cython.void:
-        size: cython.Py_ssize_t = min(len(text), SAMPLE)
+        size: cython.Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
         prefix: cython.ulonglong = _hash(label)
         marks = cython.declare(cython.uint[32])
         end: cython.Py_ssize_t = 0
@@ -299,7 +268,7 @@ class Scanner:
 
     @cython.cfunc
     def measures(self, text: str) -> cython.void:
-        size: cython.Py_ssize_t = min(len(text), SAMPLE)
+        size: cython.Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
         capitals: cython.int = 0
         digits: cython.int = 0
         spaces: cython.int = 0
@@ -331,7 +300,7 @@ class Scanner:
         letters: cython.ulonglong = 0
         marks: cython.ulonglong = 0
         end: cython.Py_ssize_t
-        for end in range(1, 1 + min(len(text), GRAM_SAMPLE)):
+        for end in range(1, 1 + min(len(text), GRAM_CHARACTERS)):
             letter: cython.uint = _letter(text[end - 1])
             letters = letters << 16 ^ (ord(text[end - 1]) if letter == ALONE else letter)
             marks = marks << 16 ^ _shape(text[end - 1])
@@ -340,9 +309,9 @@ class Scanner:
             if self.add(GRAM, _step(SEED, letters << 16)):
                 self.name(text[end - 3 : end].lower())
             if self.add(GRAM, _step(~SEED, letters)):
-                self.name(f" {text[:end]}"[-4:].lower())
+                self.name(text[max(end - 4, 0) : end].lower())
             if self.add(SHAPE_GRAM, _step(SEED, marks)):
-                self.name("".join([chr(_shape(c)) for c in f" {text[:end]}"[-4:]]))
+                self.name("".join([chr(_shape(c)) for c in text[max(end - 4, 0) : end]]))
 
     @cython.cfunc
     def scan(self, message: Message | WordCounts) -> cython.void:
@@ -352,7 +321,7 @@ class Scanner:
                     self.add_text(BODY, word)
             return
         text: str = message.text
-        self.prose(BODY, text, 20)
+        self.prose(BODY, text, OPENING_WORDS)
         self.prose(SUBJECT, message.subject, 0)
         self.measures(text)
         self.shapes(SHAPE, "", text, 8)
@@ -372,7 +341,7 @@ class Scanner:
         for filename in message.filenames:
             self.terms(HEADER, "filename", filename)
         for link in message.links:
-            self.terms(LINK, "link", link[:LINKS])
+            self.terms(LINK, "link", link[:LINK_CHARACTERS])
         for mark in message.structure.split():
             self.add_text(MARKUP, mark)
 
