@@ -11,12 +11,13 @@ from hamsift import settings
 from hamsift.errors import InputError
 from hamsift.limits import LOCK_WAIT_SECONDS
 from hamsift.message import identity
-from hamsift.model.counts import Counts
+from hamsift.mirror import Mirror
+from hamsift.model.calibration import FEWEST_LESSONS
 from hamsift.model.evidence import raw_score, surprise
 from hamsift.scorer import Scorer, readable
 from hamsift.store import ledger, refitting, tables
 from hamsift.store.database import FORMAT, Transaction, connect
-from hamsift.store.state import Lesson, Snapshot, State
+from hamsift.store.state import Lesson
 from hamsift.tokens import tokenise, trim
 from hamsift.verdict import Explanation, Verdict, probability
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from typing import Any, Self, TypeVar
 
     from hamsift.scorer import Content
+    from hamsift.store.refitting import Workspace
     from hamsift.watcher import Watcher
 
     Item = TypeVar("Item")
@@ -52,6 +54,16 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
+def _missing(ham: int, spam: int) -> str | None:
+    """What a model still has to be taught before it can calibrate itself."""
+    lacking = [
+        f"{FEWEST_LESSONS - count} more {label}"
+        for label, count in (("spam", spam), ("ham", ham))
+        if count < FEWEST_LESSONS
+    ]
+    return f"teach it at least {' and '.join(lacking)}" if lacking else None
+
+
 class Filter:
     """A spam filter on one model. It is thread-safe, and sees other processes' lessons.
 
@@ -67,14 +79,15 @@ class Filter:
         false_positive_rate: float | None = None,
         lock_wait: float = LOCK_WAIT_SECONDS,
     ) -> None:
-        location, self._is_default = settings.model(model)
-        self._leans_on_starter = starter and self._is_default
-        self._false_positive_rate = settings.false_positive_rate(false_positive_rate)
+        location, is_default = settings.model(model)
         self._database = connect(location, lock_wait)
+        self._mirror = Mirror(
+            self._database,
+            settings.false_positive_rate(false_positive_rate),
+            is_default=is_default,
+            leans=starter and is_default,
+        )
         self._lock = RLock()
-        self._snapshot: Snapshot | None = None
-        self._scorer: Scorer | None = None
-        self._asked_before = False
         self._watcher: Watcher | None = None
         if create or location == ":memory:":
             tables.create(self._database)
@@ -119,7 +132,7 @@ class Filter:
     def scorer(self) -> Scorer:
         """The model as it is now, apart from its store and from later lessons."""
         with self._lock:
-            return self._scorer_of(self._read())
+            return self._mirror.scorer_of(self._mirror.read())
 
     def watch(self) -> None:
         """Follow the store and refit in the background, so that no verdict waits for either."""
@@ -129,49 +142,11 @@ class Filter:
         self._watcher = self._watcher or Watcher(self._refresh, self._refit_if_due)
 
     def _judge(self, only: bytes | None = None) -> Scorer:
-        if self._watcher and self._scorer:
-            return self._scorer
+        return (self._watcher and self._mirror.latest) or self._refresh(only)
+
+    def _refresh(self, only: bytes | None = None) -> Scorer:
         with self._lock:
-            if self._is_first_question(only):
-                return self._scorer_of(self._read(only))
-            return self._refresh()
-
-    def _is_first_question(self, only: bytes | None) -> bool:
-        """Most processes ask about one message and exit, and need not load the whole model."""
-        first, self._asked_before = not self._asked_before, True
-        return first and only is not None
-
-    def _is_unmade(self) -> bool:
-        """The default model reads as empty until its first lesson."""
-        return self._is_default and not self._database.exists()
-
-    def _read(self, only: bytes | None = None) -> Snapshot:
-        if self._is_unmade():
-            return Snapshot(State(), Counts())
-        with Transaction(self._database, write=False):
-            return tables.read(self._database, only)
-
-    def _current(self) -> Snapshot:
-        # If catching up fails half-way, the next try starts afresh.
-        stale, self._snapshot = self._snapshot, None
-        if stale is None or self._is_unmade():
-            self._snapshot = self._read()
-        else:
-            with Transaction(self._database, write=False):
-                self._snapshot = tables.catch_up(self._database, stale)
-        return self._snapshot
-
-    def _refresh(self) -> Scorer:
-        with self._lock:
-            snapshot = self._current()
-            if self._scorer is None or snapshot.state.version != self._scorer_version:
-                self._scorer = self._scorer_of(snapshot)
-                self._scorer_version: int = snapshot.state.version
-            return self._scorer
-
-    def _scorer_of(self, snapshot: Snapshot) -> Scorer:
-        counts, calibration, share = snapshot.counts, snapshot.state.calibration, 0.0
-        return Scorer(counts, calibration, self._false_positive_rate, share)
+            return self._mirror.scorer(only)
 
     # Teaching
 
@@ -184,10 +159,15 @@ class Filter:
         """Learn `(message, label)` pairs as they stream in, and count each outcome."""
         return self.learn_lessons(make_lesson(content, label) for content, label in pairs)
 
-    def learn_lessons(self, lessons: Iterable[Lesson]) -> dict[str, int]:
-        return self._teach(lessons, merging=False)
+    def learn_lessons(
+        self, lessons: Iterable[Lesson], workspace: Workspace | None = None
+    ) -> dict[str, int]:
+        """Like `learn_many`, for what `make_lesson` gave. A refit works in `workspace`."""
+        return self._teach(lessons, workspace, merging=False)
 
-    def _teach(self, lessons: Iterable[Lesson], *, merging: bool) -> dict[str, int]:
+    def _teach(
+        self, lessons: Iterable[Lesson], workspace: Workspace | None = None, *, merging: bool
+    ) -> dict[str, int]:
         tally = dict.fromkeys(ledger.OUTCOMES, 0)
         try:
             for batch in _batches(lessons):
@@ -200,13 +180,10 @@ class Filter:
                         self._database, batch, weighed=weighed, newest_wins=merging
                     ):
                         tally[outcome] += 1
-        except Exception:
-            # What was committed before the failure still needs its weights.
+        finally:
+            # Even after a failure, what was committed needs its weights.
             if any(tally.values()):
-                self._settle()
-            raise
-        if any(tally.values()):
-            self._settle()
+                self._settle(workspace)
         return tally
 
     def _weigh(self, batch: list[Lesson]) -> bool:
@@ -215,9 +192,7 @@ class Filter:
             for lesson in batch:
                 lesson.weight = 0
             return False
-        only = batch[0].vector if len(batch) == 1 else None
-        first = self._snapshot is None and self._is_first_question(only)
-        model = self._read(only) if first else self._current()
+        model = self._mirror.current(batch[0].vector if len(batch) == 1 else None)
         for lesson in batch:
             score = raw_score(model.counts, lesson.vector)
             lesson.weight = int(surprise(score, lesson.spam, model.state.calibration.temperature))
@@ -244,7 +219,7 @@ class Filter:
         return self._forget(ledger.forget_before, [time.time() - seconds])
 
     def _forget(self, remove: Any, selections: Iterable[object]) -> int:
-        if self._is_unmade():
+        if self._mirror.is_unmade():
             return 0
         forgotten = 0
         for selection in selections:
@@ -257,42 +232,40 @@ class Filter:
         """How the message was taught, if it was."""
         key = identity(content)
         with self._lock:
-            known = {} if self._is_unmade() else ledger.labels(self._database, [key])
+            known = {} if self._mirror.is_unmade() else ledger.labels(self._database, [key])
         return ("spam" if known[key][0] else "ham") if known else None
 
-    def refit(self) -> None:
+    def refit(self, workspace: Workspace | None = None) -> None:
         """Weigh all lessons afresh and calibrate. This happens by itself when it is due."""
         from hamsift.model.refit import Refit, fit
 
-        refit = Refit()
+        refit = Refit() if workspace is None else workspace
         with self._lock:
             seen, numbers = refitting.load(self._database, refit)
         calibration = fit(refit)
         with self._lock:
             refitting.commit(self._database, refit, calibration, seen, numbers)
 
-    def _refit_if_due(self) -> None:
+    def _refit_if_due(self, workspace: Workspace | None = None) -> None:
         with self._lock:
             due = refitting.is_due(tables.read_state(self._database))
         if due:
-            self.refit()
+            self.refit(workspace)
 
-    def _settle(self) -> None:
+    def _settle(self, workspace: Workspace | None = None) -> None:
         if self._watcher:
             self._refresh()
             self._watcher.ask_for_refit()
         else:
-            self._refit_if_due()
+            self._refit_if_due(workspace)
 
     # Upkeep
 
     def status(self) -> dict[str, Any]:
         with self._lock:
-            scorer = self._refresh()
-            counts = self._current().counts
+            counts = self._mirror.current().counts
+            scorer = self._mirror.scorer()
             ham, spam = counts.lessons
-            lacking = [name for name, count in (("spam", spam), ("ham", ham)) if not count]
-            missing = f"teach it some {' and some '.join(lacking)}" if lacking else None
             return {
                 "model": self.location,
                 "spam": spam,
@@ -302,13 +275,13 @@ class Filter:
                 "starter_share": scorer.starter_share,
                 "spam_cut": probability(scorer.spam_cut),
                 "ham_cut": probability(scorer.ham_cut),
-                "missing": missing,
+                "missing": _missing(ham, spam),
             }
 
     def check(self) -> None:
         """Raise `ModelError` unless the model is sound and its counts agree with its ledger."""
         with self._lock:
-            if not self._is_unmade():
+            if not self._mirror.is_unmade():
                 ledger.check(self._database)
 
     def export(self, path: str | os.PathLike[str]) -> int:

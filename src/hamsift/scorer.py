@@ -5,7 +5,8 @@ from __future__ import annotations
 from hamsift.message import Message, WordCounts, read
 from hamsift.model.calibration import HAM_CUT
 from hamsift.model.evidence import raw_score, raw_shares
-from hamsift.tokens import FIELDS, describe, tokenise
+from hamsift.tokens import describe, tokenise
+from hamsift.tokens.fields import lone_vector
 from hamsift.verdict import Evidence, Explanation, Verdict
 
 TYPE_CHECKING = False
@@ -37,6 +38,7 @@ class Scorer:
         starter_share: float = 0.0,
     ) -> None:
         self.counts = counts
+        self.calibration = calibration
         self.lessons = counts.lessons
         self.starter_share = starter_share
         if all(self.lessons):
@@ -70,15 +72,10 @@ class Scorer:
         return Explanation(self.judge(vector), self.bias, evidence, self.starter_share)
 
     def token_evidence(self, contents: Iterable[Content]) -> dict[tuple[str, str], float]:
-        """The log-odds of each token in these messages, by field and text. The model has no text."""
+        """The raw score of each token of these messages alone, by field and text."""
         found = {}
         for content in contents:
             for field, token, key in describe(readable(content)):
                 if (field, token) not in found:
-                    found[field, token] = raw_score(self.counts, _alone(key))
+                    found[field, token] = raw_score(self.counts, lone_vector(key))
         return found
-
-
-def _alone(key: int) -> bytes:
-    """The vector of a message that has just this token, whose raw score is the token's log-odds."""
-    return (1).to_bytes(4 * len(FIELDS), "little") + key.to_bytes(4, "little")

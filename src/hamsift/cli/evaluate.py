@@ -126,9 +126,9 @@ def _read(args: Namespace, sources: Sources) -> tuple[list[Example], int]:
         for path, label in sources
         for partition in inputs.opened(args, path, labels=True, need_labels=not label)
     )
-    work = inputs.Work("Reading", [path for path, _ in sources], args.jobs)
-    made = chain.from_iterable(work.results(partial(of_partition, args.method), found))
-    examples = [example for example in made if example]
+    with inputs.Work("Reading", [path for path, _ in sources], args.jobs) as work:
+        made = chain.from_iterable(work.results(partial(of_partition, args.method), found))
+        examples = [example for example in made if example]
     if left_out := work.done - len(examples):
         output.warn(f"left out {left_out:,} that are trash, drafts, sent or under the other label")
     return examples, work.faults

@@ -66,7 +66,7 @@ class Counts:
 
     def __setstate__(self, state: tuple[tuple[int, ...], bytes]) -> None:
         self.totals = state[0]
-        self.add_blocks([state[1]])
+        self.add_block(state[1])
 
     def __len__(self) -> int:
         """The number of tokens with any weight."""
@@ -79,7 +79,9 @@ class Counts:
     @property
     def totals(self) -> tuple[int, ...]:
         """Lessons, message mass and token mass, each for ham and then spam."""
-        return tuple([cython.cast(cython.p_longlong, cython.address(self.sums))[i] for i in range(6)])
+        return tuple(
+            [cython.cast(cython.p_longlong, cython.address(self.sums))[i] for i in range(6)]
+        )
 
     @totals.setter
     def totals(self, totals: tuple[int, ...]) -> None:
@@ -215,19 +217,17 @@ class Counts:
             blocks.append(block)
         return blocks
 
-    def add_blocks(self, blocks: list[bytes]) -> None:
+    def add_block(self, block: bytes) -> None:
         """Add what `pack` made. Totals are not part of it."""
-        self.reserve(sum(map(len, blocks)) // RECORD_BYTES)
-        block: bytes
-        for block in blocks:
-            words = cython.cast(cython.p_uint, PyBytes_AS_STRING(block))
-            if len(block) % RECORD_BYTES != 4 or words[0] != _checksum(block):
-                raise ModelError("the model's counts are damaged")
-            index: cython.size_t
-            for index in range(1, len(block) // 4, 3):
-                row: cython.size_t = self.claim(words[index])
-                self.table[2 * row] += words[index + 1]
-                self.table[2 * row + 1] += words[index + 2]
+        words = cython.cast(cython.p_uint, PyBytes_AS_STRING(block))
+        if len(block) % RECORD_BYTES != 4 or words[0] != _checksum(block):
+            raise ModelError("the model's counts are damaged")
+        self.reserve(len(block) // RECORD_BYTES)
+        index: cython.size_t
+        for index in range(1, len(block) // 4, 3):
+            row: cython.size_t = self.claim(words[index])
+            self.table[2 * row] += words[index + 1]
+            self.table[2 * row + 1] += words[index + 2]
 
 
 def blocks_needed(vector: bytes, bits: cython.int) -> set[int]:

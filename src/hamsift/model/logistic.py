@@ -45,8 +45,12 @@ def _regress(ham: list[float], spam: list[float]) -> tuple[float, float]:
                 bias_curve += variance
                 cross_curve += variance * raw
         determinant: double = slope_curve * bias_curve - cross_curve * cross_curve
-        slope_step: double = (bias_curve * slope_gradient - cross_curve * bias_gradient) / determinant
-        bias_step: double = (slope_curve * bias_gradient - cross_curve * slope_gradient) / determinant
+        slope_step: double = (
+            bias_curve * slope_gradient - cross_curve * bias_gradient
+        ) / determinant
+        bias_step: double = (
+            slope_curve * bias_gradient - cross_curve * slope_gradient
+        ) / determinant
         # A full step from far away can overshoot.
         damping: double = max(1, 2 * abs(slope_step) / max(abs(slope), 0.1), abs(bias_step))
         slope -= slope_step / damping

@@ -17,6 +17,10 @@ from hamsift.model.calibration import FIRST_TEMPERATURE, Calibration
 from hamsift.model.counts import WEIGHT_ONE
 from hamsift.model.logistic import calibrate
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 ROUNDS = 3
 BLOCKS = 4
 FIRST_WEIGHT = WEIGHT_ONE // 20
@@ -31,11 +35,13 @@ Entry = cython.struct(
 )
 
 
-def fit(refit: Refit) -> Calibration:
+def fit(refit: Any) -> Calibration:
     """Give the lessons their weights, and calibrate on their left-out scores."""
     temperature = FIRST_TEMPERATURE
     for number in range(ROUNDS):
-        spread = sum([refit.step(block, temperature, 0.8 / (number + 1)) for block in range(BLOCKS)])
+        spread = sum(
+            [refit.step(block, temperature, 0.8 / (number + 1)) for block in range(BLOCKS)]
+        )
         # A large model can afford to attend to its hardest lessons alone, so the temperature
         # falls towards a small part of the mean distance of a score from zero.
         temperature = (0.08 * spread + 1000 * FIRST_TEMPERATURE) / (len(refit) + 1000)
@@ -93,7 +99,9 @@ class Refit:
             for index in range(count):
                 entry = entries + index
                 if entry.block == block:
-                    entry.score = score_located(self.counts, entry.located, entry.spam, entry.weight)
+                    entry.score = score_located(
+                        self.counts, entry.located, entry.spam, entry.weight
+                    )
                     spread += abs(entry.score)
         return spread
 

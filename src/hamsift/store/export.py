@@ -104,7 +104,10 @@ def read_state(path: str) -> State:
         if not all(map(math.isfinite, numbers)):
             raise ValueError
         state = State()
-        state.changes, state.calibration = _within(header["changes"], 1 << 62), Calibration(*numbers)
+        state.changes, state.calibration = (
+            _within(header["changes"], 1 << 62),
+            Calibration(*numbers),
+        )
         return state
 
 

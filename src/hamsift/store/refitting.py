@@ -11,8 +11,20 @@ from hamsift.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Protocol
+
     from hamsift.model.calibration import Calibration
-    from hamsift.model.refit import Refit
+    from hamsift.model.counts import Counts
+
+    class Workspace(Protocol):
+        """Where a refit keeps its lessons: a `hamsift.model.refit.Refit`, or several."""
+
+        def __len__(self) -> int: ...
+        def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None: ...
+        def step(self, block: int, temperature: float, rate: float) -> float: ...
+        def left_out_scores(self) -> tuple[list[float], list[float]]: ...
+        def finish(self, gone: set[int]) -> tuple[Counts, dict[int, int]]: ...
+
 
 REFIT_SHARE = 1 / 8
 
@@ -20,10 +32,12 @@ REFIT_SHARE = 1 / 8
 def is_due(state: State, coming: int = 0) -> bool:
     """Whether a refit is due, or will be after `coming` more lessons."""
     changed = state.changes + coming
-    return state.unweighed > state.fitted or changed >= max(1, REFIT_SHARE * (state.lessons + coming))
+    return state.unweighed > state.fitted or changed >= max(
+        1, REFIT_SHARE * (state.lessons + coming)
+    )
 
 
-def load(database: Database, refit: Refit) -> tuple[State, set[int]]:
+def load(database: Database, refit: Workspace) -> tuple[State, set[int]]:
     """Hand every lesson to `refit`. Returns the state and the lessons' numbers, for `commit`."""
     numbers = set()
     with Transaction(database, write=False):
@@ -36,7 +50,7 @@ def load(database: Database, refit: Refit) -> tuple[State, set[int]]:
 
 
 def commit(
-    database: Database, refit: Refit, calibration: Calibration, seen: State, numbers: set[int]
+    database: Database, refit: Workspace, calibration: Calibration, seen: State, numbers: set[int]
 ) -> None:
     with Transaction(database, write=True):
         state = tables.read_state(database)

@@ -56,7 +56,10 @@ def read(database: Database, only: bytes | None = None) -> Snapshot:
         query += f" WHERE bucket IN ({','.join(map(str, wanted)) or 'NULL'})"
         expected = len(wanted)
     counts = Counts()
-    counts.add_blocks(_blocks(database, query, expected) + _journal(database, state.folded, state))
+    blocks = _blocks(database, query, expected) + _journal(database, state.folded, state)
+    counts.reserve(sum(map(len, blocks)) // RECORD_BYTES)
+    for block in blocks:
+        counts.add_block(block)
     return Snapshot(state, counts)
 
 
@@ -67,7 +70,8 @@ def catch_up(database: Database, snapshot: Snapshot) -> Snapshot:
         return snapshot
     if not state.folded <= snapshot.state.version < state.version:
         return read(database)
-    snapshot.counts.add_blocks(_journal(database, snapshot.state.version, state))
+    for block in _journal(database, snapshot.state.version, state):
+        snapshot.counts.add_block(block)
     return Snapshot(state, snapshot.counts)
 
 
@@ -90,7 +94,7 @@ def append(database: Database, state: State, change: Counts) -> None:
     state.journal_room -= len(block)
     if state.journal_room < 0:
         counts = read(database).counts
-        counts.add_blocks([block])
+        counts.add_block(block)
         counts.totals = state.totals
         replace(database, state, counts)
     else:

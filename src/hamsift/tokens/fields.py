@@ -33,3 +33,8 @@ def trim(vector: bytes) -> bytes:
         kept += [words[start : start + keep // 2], words[end - (keep + 1) // 2 : end]]
         start = end
     return b"".join([*sizes, *kept])
+
+
+def lone_vector(key: int) -> bytes:
+    """The vector of a message that has one token."""
+    return (1).to_bytes(4 * len(FIELDS), "little") + key.to_bytes(4, "little")

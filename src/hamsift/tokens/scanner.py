@@ -238,9 +238,7 @@ class Scanner:
                 end += 1
 
     @cython.cfunc
-    def shapes(
-        self, field: cython.int, label: str, text: str, limit: cython.int
-    ) -> cython.void:
+    def shapes(self, field: cython.int, label: str, text: str, limit: cython.int) -> cython.void:
         size: cython.Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
         prefix: cython.ulonglong = _hash(label)
         marks = cython.declare(cython.uint[32])

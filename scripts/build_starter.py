@@ -1,0 +1,50 @@
+"""Rebuild the starter model: python scripts/build_starter.py CORPORA
+
+CORPORA is the folder that these were unpacked into. The model keeps counts of hashed tokens only.
+
+- The Apache SpamAssassin public corpus; copyright stays with the senders.
+- Enron-Spam 1, 2 and 3: Metsis, Androutsopoulos and Paliouras, CEAS 2006.
+- SMS Spam Collection v.1: Almeida and Gómez Hidalgo.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from hamsift import Filter, starter
+from hamsift.model.counts import RECORD_BYTES, Counts
+from hamsift.sources import records
+from hamsift.store.state import Snapshot, State
+from hamsift.tokens.fields import lone_vector
+
+SOURCES = ["spamassassin/index", "enron1.jsonl", "enron2.jsonl", "enron3.jsonl", "sms.jsonl"]
+SIZE = 1_990_000
+STRANGENESS = 1.0  # a higher spam cut, since nobody's mail is much like these corpora
+
+
+def pruned(counts: Counts) -> Counts:
+    """The tokens with the most weight, which are those that new mail is likeliest to have."""
+    table = np.frombuffer(counts.pack(0)[0], "<u4")[1:].reshape(-1, 3)
+    heaviest = np.lexsort((table[:, 0], table[:, 1] + table[:, 2]))[-(SIZE // RECORD_BYTES) :]
+    kept = Counts()
+    for key, *weights in table[heaviest].tolist():
+        for spam, weight in enumerate(weights):
+            kept.add(lone_vector(key), spam, weight)
+    return kept
+
+
+def build(paths: list[Path]) -> bytes:
+    with Filter(":memory:") as model:
+        model.learn_many((it.content, it.label) for path in paths for it in records(str(path)))
+        scorer = model.scorer()
+    state = State()
+    state.totals, state.calibration = scorer.counts.totals, scorer.calibration
+    state.calibration.cuts = tuple(cut + STRANGENESS for cut in scorer.calibration.cuts)
+    return starter.pack(Snapshot(state, pruned(scorer.counts)))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    Path(starter.PATH).write_bytes(build([Path(sys.argv[1], source) for source in SOURCES]))
