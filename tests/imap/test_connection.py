@@ -151,3 +151,14 @@ def test_without_the_extra(empty):
     result = subprocess.run([sys.executable, "-c", script, *empty.arguments()], capture_output=True)
     assert (result.returncode, result.stderr.count(b"\n")) == (1, 1)
     assert b"'imap' extra" in result.stderr
+
+
+def test_a_server_with_only_the_login_command(dovecot, new_account, monkeypatch):
+    monkeypatch.setattr(connection._Client, "has_capability", lambda client, name: False)
+    with Dovecot(dovecot) as server:
+        account = new_account("Junk", on=server)
+        assert "use an app password" in failure(account)  # LOGIN cannot carry the umlaut.
+        server.set_password('plain "ASCII"')
+        server.restart()
+        monkeypatch.setenv("HAMSIFT_IMAP_PASSWORD", 'plain "ASCII"')
+        assert account.run().startswith("learned")

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from imap.dovecot import Dovecot, eventually
-from imap.mail import LESSONS, spam
+from imap.mail import LESSONS, ham, spam
 
 from hamsift.cli import main
 from hamsift.imap import daemon
@@ -94,3 +94,19 @@ def test_backs_off_and_asks_for_a_fresh_secret(
     assert main(account.arguments("--password-command", command, *options)) == status
     assert pauses == expected
     assert len((tmp_path / "asked").read_text()) >= len(pauses)
+
+
+def test_the_daemon_learns_week_old_mail_by_the_clock(account, monkeypatch):
+    account.user.receive(ham("old"), "Archive", days_ago=8)
+    waits = []
+
+    def wait(mailbox, seconds):
+        waits.append(account.label(ham("old")))
+        if len(waits) == 3:
+            raise KeyboardInterrupt
+        account.user.flag("old", "Archive", b"\\Seen")
+
+    monkeypatch.setattr(daemon.Mailbox, "wait", wait)
+    monkeypatch.setattr(daemon, "monotonic", lambda: len(waits) * daemon.THOROUGH_SECONDS * 0.6)
+    main(account.arguments())
+    assert waits == [None, None, "ham"]

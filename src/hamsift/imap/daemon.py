@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic, sleep
@@ -42,11 +42,12 @@ class Daemon:
         """A failure to start is an error. After that, only a refused login ends the daemon."""
         self._started = False
         self._failures = 0
+        self._failed_fetches: Counter[tuple[str, int]] = Counter()
         self._reteach_new_model()
         while True:
             try:
                 with connect(self.account, self.secret(), self.xoauth2) as client:
-                    self._filter(Mailbox(client))
+                    self._filter(Mailbox(client, self._failed_fetches))
                 return
             except HamsiftError as error:
                 self.state.rollback()
@@ -67,14 +68,15 @@ class Daemon:
 
     def _filter(self, mailbox: Mailbox) -> None:
         mover = Mover(mailbox, self.state, self.model, self.report, self.dry_run)
-        thorough_at = -math.inf
+        thorough, thorough_at = True, monotonic() + THOROUGH_SECONDS
         while True:
-            thorough = monotonic() >= thorough_at
-            if thorough:
-                thorough_at = monotonic() + THOROUGH_SECONDS
+            if monotonic() > thorough_at:
+                thorough, thorough_at = True, monotonic() + THOROUGH_SECONDS
+                self._failed_fetches.clear()
             folders = mailbox.folders(self.junk_name)
             self._started = True
             Survey(mailbox, folders, self.state, self.model, self.report).run(thorough=thorough)
+            thorough = False
             if mover.run(folders.junk[0]):
                 continue  # Note the new copies in Junk now, before the user can move them.
             if self.once:

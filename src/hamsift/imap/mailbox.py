@@ -7,6 +7,7 @@ names its UIDs, so nothing here can mark mail read or remove a message that was 
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -53,8 +54,9 @@ def is_refusal(error: Exception) -> bool:
 
 
 class Mailbox:
-    def __init__(self, client: IMAPClient) -> None:
+    def __init__(self, client: IMAPClient, failed_fetches: Counter[tuple[str, int]]) -> None:
         self._client = client
+        self._failed_fetches = failed_fetches
         self._client.normalise_times = False
         self._listed: dict[str, Snapshot] = {}
 
@@ -85,11 +87,11 @@ class Mailbox:
         if uids:
             self._reopen(folder)
         for chunk in _chunks(uids):
-            facts = self._fetch(chunk, ["FLAGS", "INTERNALDATE", "RFC822.SIZE"])
+            facts = self._fetch(folder, chunk, ["FLAGS", "INTERNALDATE", "RFC822.SIZE"])
             sizes = {uid: item.get(b"RFC822.SIZE") or 0 for uid, item in facts.items()}
             for batch in _batches(sizes):
                 wanted = [uid for uid in batch if sizes[uid] <= MESSAGE_BYTES]
-                bodies = self._fetch(wanted, ["BODY.PEEK[]"])
+                bodies = self._fetch(folder, wanted, ["BODY.PEEK[]"])
                 for uid in batch:
                     raw = bodies.pop(uid, {}).get(b"BODY[]")
                     if raw is not None or sizes[uid] > MESSAGE_BYTES:
@@ -139,17 +141,22 @@ class Mailbox:
         if self._select(folder, readonly).validity != self._listed[folder].validity:
             raise ServerError(f"the server renumbered {folder!r} while it was in use")
 
-    def _fetch(self, uids: Sequence[int], items: list[str]) -> dict[int, dict[bytes, Any]]:
-        """A message that the server cannot produce is left out, and does not hold up the rest."""
+    def _fetch(self, folder: str, uids: Sequence[int], items: list[str]) -> dict[int, Any]:
+        """Servers hang up on a message that they cannot read, and it must not hold up the rest.
+
+        So a batch that has failed is next fetched singly, and what fails again is passed over.
+        """
+        failures = [self._failed_fetches[folder, uid] for uid in uids]
+        if len(uids) > 1 and any(failures):
+            singles = (self._fetch(folder, [uid], items) for uid in uids)
+            return {uid: item for single in singles for uid, item in single.items()}
+        if max(failures, default=0) > 1:
+            return {}
         try:
             return self._client.fetch(uids, items)
-        except IMAPClient.Error as error:
-            if not is_refusal(error):
-                raise
-        if len(uids) == 1:
-            return {}
-        half = len(uids) // 2
-        return self._fetch(uids[:half], items) | self._fetch(uids[half:], items)
+        except IMAPClient.Error:
+            self._failed_fetches.update((folder, uid) for uid in uids)
+            raise
 
 
 def _mail(folder: str, uid: int, facts: dict[bytes, Any], raw: bytes | None) -> Mail:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from hamsift.errors import LimitError
 from hamsift.filter import Filter
@@ -76,11 +76,18 @@ class Survey:
     def _read_arrivals(self) -> None:
         with self._report.progress(sum(map(len, self._new_uids.values()))) as bar:
             for folder, uids in self._new_uids.items():
-                for mail in self._mailbox.fetch(folder, uids):
+                for mail in self._fetch(folder, uids):
                     self._note_arrival(mail)
                     bar.advance()
                 self._state.end_renumbering(folder)
             self._teacher.flush()
+
+    def _fetch(self, folder: str, uids: list[int]) -> Iterator[Mail]:
+        try:
+            yield from self._mailbox.fetch(folder, uids)
+        except Exception:
+            self._teacher.flush()  # Providers ration downloads, so keep what has come.
+            raise
 
     def _note_arrival(self, mail: Mail) -> None:
         key = self._key(mail)
@@ -150,7 +157,7 @@ class Survey:
         owed = self._state.owed()
         with self._report.progress(len(owed)) as bar:
             for folder, copies in self._by_folder(owed).items():
-                for mail in self._mailbox.fetch(folder, sorted(copies)):
+                for mail in self._fetch(folder, sorted(copies)):
                     self._teacher.add(copies[mail.uid].key, mail, copies[mail.uid].status)
                     bar.advance()
             self._teacher.flush()
