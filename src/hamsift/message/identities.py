@@ -26,7 +26,7 @@ def of_mail(raw: bytes) -> bytes:
     sender = values.decode(first.get("from", ""), "")
     subject = evidence.untagged(values.decode(first.get("subject", ""), "").strip())
     # Blank space goes, as headers may be folded anew.
-    head = "".join(f"mail:{message_id}\0{sender}\0{date}\0{subject}\0".split())
+    head = f"mail:{message_id}\0{sender}\0{date}\0{subject}\0".replace(" ", "").replace("\t", "")
     digest = sha256(head.encode(errors="surrogatepass"))
     for part in parts:
         if (body := _body(part)) or part.filename:
@@ -59,10 +59,19 @@ def _body(part: Part) -> bytes:
     body: bytes = b"" if part.type.startswith("message/") else part.body
     # `strstr` is the quicker search, but it stops at a NUL.
     if strstr(body, b">From ") or strlen(body) < len(body):
-        pieces = body.split(b">From ")
-        last = pieces.pop()
-        body = b"From ".join([*[piece.rstrip(b">") for piece in pieces], last])
+        body = _unquoted(body)
     if part.type.startswith("text/"):
         # A relay may turn 8-bit text into quoted-printable, or back.
         body = transfer.decode(body, part.encoding)
     return body.replace(b"\r", b"").strip()
+
+
+@cython.cfunc
+def _unquoted(body: bytes) -> bytes:
+    """Remove the ">" that each trip through an mbox puts before "From "."""
+    kept = bytearray()
+    done = 0
+    while (quote := body.find(b">From ", done)) >= 0:
+        kept += body[done:quote].rstrip(b">")
+        done = quote + 1
+    return bytes(kept) + body[done:]

@@ -147,11 +147,13 @@ class _Walk:
 
     @cython.cfunc
     def add_part(self, headers: Headers, parent: Part | None) -> Part:
-        self.header_count += headers.count
-        _check(self.header_count, limits.HEADERS, "headers and encoded words")
-        _check(len(self.parts), limits.MIME_PARTS, "parts")
         part: Part = Part.__new__(Part)
         part.describe(headers, parent)
+        self.header_count += headers.count
+        if part.filename:
+            self.header_count += part.filename.count("=?")  # They may have been escaped.
+        _check(self.header_count, limits.HEADERS, "headers and encoded words")
+        _check(len(self.parts), limits.MIME_PARTS, "parts")
         self.parts.append(part)
         return part
 
