@@ -79,7 +79,7 @@ def mutate(rng: random.Random, seeds: list[bytes]) -> bytes:
             piece = donor[rng.randint(0, len(donor)) :][: rng.randint(1, 300)]
         data[start:end] = piece * (rng.choice((2, 40, 600)) if rng.random() < 0.03 else 1)
     # Most reads past the end come from input that stops in the middle of something.
-    size = rng.randint(0, len(data)) if rng.random() < 0.3 else len(data)
+    size = rng.randint(0, len(data)) if rng.random() < 0.2 else len(data) - rng.randint(0, 3)
     return bytes(data[: min(size, LONGEST_INPUT)])
 
 

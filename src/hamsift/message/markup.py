@@ -109,7 +109,7 @@ class _Scanner:
                 at = self.start_tag(at + 1)
             elif data[at + 1] == ord("/") and _is_letter(data[at + 2]):
                 at = self.end_tag(at + 2)
-            elif data[at + 1] == ord("!") and data[at + 2] == data[at + 3] == ord("-"):
+            elif data[at + 1] == ord("!") and data[at + 2] == ord("-") == data[at + 3]:
                 at = self.comment_end(at + 4)
             elif data[at + 1] in b"!?/":
                 at = self.find(ord(">"), at) + 1
