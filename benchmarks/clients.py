@@ -21,7 +21,7 @@ from hamsift.sources import Record, records
 DOORS = ("spamd", "milter", "http")
 VERDICT = {
     "spamd": re.compile(rb"SPAMD/1.1 0 EX_OK\r\nSpam: (True|False) ; "),
-    "milter": re.compile(rb"X-Spam-Status\0(Yes|No|Unsure), .*\0\0\0\0\1c$", re.S),
+    "milter": re.compile(rb"X-Spam-Status\0(Yes|No|Unsure), .*\x00{4}\x01c$", re.S),
     "http": re.compile(rb'"verdict": "(spam|ham|unsure)"'),
 }
 

@@ -71,6 +71,8 @@ def _set_up_process() -> None:
     log.setLevel(logging.INFO)
     # aiohttp logs a malformed request with a traceback that quotes it.
     logging.getLogger("aiohttp.server").disabled = True
+    # While a thread refits, the event loop waits this long after each system call.
+    sys.setswitchinterval(0.0005)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 4 * (limits.CONNECTIONS + limits.OPEN_USER_MODELS)
     if 0 <= soft < wanted:

@@ -140,7 +140,7 @@ function showStatus(status) {
 function showVerdict({ verdict, probability, score, evidence }, { subject, text, filenames }) {
   $("result").className = `card ${verdict}`;
   $("verdict").textContent = VERDICTS[verdict];
-  $("probability").textContent = `${percent(probability)} likely to be spam · score ${signed(score)}`;
+  $("probability").textContent = `${percent(probability)} likely to be spam · score\u00a0${signed(score)}`;
   $("needle").style.setProperty("--probability", probability);
 
   const weights = new Map(evidence.map((item) => [`${item.field} ${item.token}`, item.contribution]));
