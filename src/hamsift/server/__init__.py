@@ -7,5 +7,5 @@ service.py            what every door asks for: verdicts and lessons, logged and
 models.py             the site's model and its users'
 workers.py            processes that read very large messages
 connections.py        the caps on connections, buffered bytes and waiting
-daemon.py             start-up and shutdown
+daemon.py             start-up and shutdown, with addresses.py and process.py
 """

@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import logging
 import re
-import resource
 import secrets
 import signal
 import sys
@@ -20,7 +19,7 @@ import uvloop
 from hamsift import limits, settings
 from hamsift.errors import InputError
 from hamsift.filter import Filter
-from hamsift.server import metrics
+from hamsift.server import metrics, process
 from hamsift.server.access import Access
 from hamsift.server.addresses import Listener, listen
 from hamsift.server.connections import Connection, Connections, Networks
@@ -51,7 +50,7 @@ class Options:
 
 
 def serve(options: Options) -> None:
-    _set_up_process()
+    process.prepare()
     with contextlib.ExitStack() as cleanup:
         listeners = [cleanup.enter_context(listen(*pair)) for pair in options.addresses]
         for listener in listeners:
@@ -64,21 +63,6 @@ def serve(options: Options) -> None:
         cleanup.callback(service.close)
         uvloop.run(Daemon(options, service).run(listeners))
     log.info("stopped")
-
-
-def _set_up_process() -> None:
-    logging.basicConfig(format="%(message)s")
-    log.setLevel(logging.INFO)
-    # aiohttp logs a malformed request with a traceback that quotes it.
-    logging.getLogger("aiohttp.server").disabled = True
-    # While a thread refits, the event loop waits this long after each system call.
-    sys.setswitchinterval(0.0005)
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 4 * (limits.CONNECTIONS + limits.OPEN_USER_MODELS)
-    if 0 <= soft < wanted:
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (min(wanted, hard) if hard > 0 else wanted, hard)
-        )
 
 
 def _needs_allow_list(listener: Listener) -> bool:
@@ -136,7 +120,9 @@ class Daemon:
         servers = [await self._open(listener) for listener in listeners]
         print(*map(self._announcement, listeners), sep="\n", flush=True)
         sweeping = asyncio.create_task(self.connections.sweep())
+        trimming = asyncio.create_task(process.give_memory_back())
         await stopping.wait()
+        trimming.cancel()
         log.info("stopping")
         for server in servers:
             server.close()

@@ -55,10 +55,7 @@ class Service:
         started = perf_counter()
         vector = await self.workers.run(vector_of, content)
         async with self.models.to_ask(asker.door, asker.user) as model:
-            if is_light(content):
-                verdict = model.judge(vector)
-            else:
-                verdict = await asyncio.to_thread(model.judge, vector)
+            verdict = model.judge(vector)
         self._judged(asker, content, verdict, started)
         return verdict
 
