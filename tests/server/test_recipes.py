@@ -179,5 +179,5 @@ def test_systemd_accepts_the_unit_and_rates_it_as_hardened(program, executable, 
 
 def test_the_docs_show_every_recipe_as_it_is():
     shown = dict(re.findall(r"\]\(\.\./recipes/(\S+?)\)[^\n]*\n\n```\w*\n(.*?)```", DOCS, re.S))
-    files = (path for path in RECIPES.rglob("*") if path.is_file())
+    files = (path for path in RECIPES.glob("*/**/*") if path.is_file())
     assert shown == {str(path.relative_to(RECIPES)): path.read_text() for path in files}

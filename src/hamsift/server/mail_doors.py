@@ -84,7 +84,10 @@ class SpamdDoor(MailDoor):
         try:
             if request.verb == "TELL":
                 return await self._tell(asker, request)
-            explained = request.verb in spamd.REPORT_VERBS and is_light(request.mail)
+            if not is_light(request.mail):
+                verdict = await self.service.classify(asker, request.mail)
+                return await asyncio.to_thread(spamd.verdict_reply, request, verdict)
+            explained = request.verb in spamd.REPORT_VERBS
             judge = self.service.explain if explained else self.service.classify
             return spamd.verdict_reply(request, await judge(asker, request.mail))
         except Exception as error:
