@@ -1,0 +1,19 @@
+# What other compiled modules may reach in bag.py.
+
+cimport cython
+
+@cython.final
+cdef class Bag:
+    cdef unsigned int* seen
+    cdef int bits
+    cdef size_t total
+    cdef unsigned int* hashes[16]
+    cdef size_t sizes[16]
+    cdef size_t rooms[16]
+    cdef dict names
+
+    cdef int reserve(self, int field, size_t count) except -1
+    cdef int add(self, int field, unsigned long long* states, size_t count) except -1
+    cdef int name(self, int field, unsigned long long state, str name) except -1
+    cdef bytes vector(self)
+    cdef list described(self)

@@ -1,0 +1,150 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True, infer_types=True
+"""Tokens that describe how a text looks, whatever its words: shapes, measures and character runs.
+
+They come from the text's beginning, as more of it adds nothing.
+"""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+import cython
+from cython import Py_ssize_t, double, size_t, uint, ulonglong
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+from cython.cimports.hamsift.tokens.bag import Bag
+from cython.cimports.hamsift.tokens.words import hash_of, joined, letter_of
+from cython.cimports.libc.math import log2, sqrt
+
+# The arrays below are sized for these.
+SHAPE_CHARACTERS = cython.declare(Py_ssize_t, 1000)
+GRAM_CHARACTERS = cython.declare(Py_ssize_t, 256)
+LONGEST_DIGIT_RUN = cython.declare(uint, 20)
+
+MEASURES = ("length", "rough-length", "capitals", "digits", "word-length", "line-length")
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _mark_of(character: cython.Py_UCS4) -> uint:
+    """9 for a digit, A for a capital, a for any other letter, or else the character itself."""
+    if character.isdigit():
+        return ord("9")
+    if character.isupper():
+        return ord("A")
+    return ord("a") if character.isalpha() else ord(character)
+
+
+LATIN1_MARKS = cython.declare(uint[256], [_mark_of(code) for code in range(256)])
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _mark(character: cython.Py_UCS4) -> uint:
+    code: uint = ord(character)
+    return LATIN1_MARKS[code] if code < 256 else _mark_of(character)
+
+
+@cython.cfunc
+def _marks(text: str) -> str:
+    return "".join([chr(_mark(character)) for character in text])
+
+
+def add_shapes(
+    bag: Bag, field: cython.int, label: str, text: str, bits_a_mark: cython.int
+) -> cython.int:
+    """Add each chunk's shape, such as "Aa9." for "Room101.": as much of its end as 64 bits hold."""
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    size: Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
+    shapes = cython.declare(ulonglong[504])
+    ends = cython.declare(uint[504])
+    prefix: ulonglong = hash_of(label)
+    count: size_t = 0
+    state: ulonglong = 0
+    last: uint = 0
+    for index in range(size):
+        mark: uint = _mark(PyUnicode_READ(kind, data, index))
+        in_chunk: ulonglong = mark > ord(" ")
+        is_new: ulonglong = mark != last
+        count += in_chunk & (last <= ord(" "))
+        state = ((state << (bits_a_mark & -is_new)) + (mark & -is_new)) & -in_chunk
+        # A space writes to the next chunk's place, where it does no harm.
+        shapes[count - in_chunk] = state ^ prefix
+        ends[count - in_chunk] = index + 1
+        last = mark
+    bag.add(field, shapes, count)
+    for chunk in range(count if bag.names is not None else 0):
+        marks = _marks(text[ends[chunk - 1] if chunk else 0 : ends[chunk]])
+        shape = "".join([it for it, _ in groupby(marks) if it > " "])
+        bag.name(field, shapes[chunk], label + shape[max(0, len(shape) - 64 // bits_a_mark) :])
+    return 0
+
+
+def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
+    """Add each of `MEASURES` as a step on a coarse scale, and the lengths of the runs of digits."""
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    size: Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
+    capitals: uint = 0
+    digits: uint = 0
+    spaces: uint = 0
+    lines: uint = 0
+    run: uint = 0
+    runs: uint = 0  # a bit for each length
+    for index in range(size):
+        mark: uint = _mark(PyUnicode_READ(kind, data, index))
+        is_digit: uint = mark == ord("9")
+        capitals += mark == ord("A")
+        digits += is_digit
+        spaces += mark <= ord(" ")
+        lines += mark == ord("\n")
+        runs |= (1 - is_digit) << min(run, LONGEST_DIGIT_RUN)
+        run = (run + 1) & -is_digit
+    runs |= 1 << min(run, LONGEST_DIGIT_RUN)
+
+    steps = cython.declare(double[6])
+    steps[:] = [
+        2 * log2(1 + len(text)),
+        log2(1 + len(text)) + 0.5,
+        10.0 * capitals / (1 + size),
+        8 * sqrt(1.0 * digits / (1 + size)),
+        min(12, 1.0 * size / (2 + spaces)),
+        2 * log2(1 + 1.0 * size / (1 + lines)),
+    ]
+    states = cython.declare(ulonglong[32])
+    count: size_t = 6
+    for index in range(6):
+        states[index] = joined(index + 1, cython.cast(uint, steps[index]))
+        if bag.names is not None:
+            bag.name(field, states[index], f"{MEASURES[index]}:{int(steps[index])}")
+    for run in range(1, LONGEST_DIGIT_RUN + 1):
+        states[count] = run
+        count += runs >> run & 1
+        if bag.names is not None:
+            bag.name(field, run, f"digit-run:{run}")
+    return bag.add(field, states, count)
+
+
+def add_grams(bag: Bag, field: cython.int, shape_field: cython.int, text: str) -> cython.int:
+    """Add the runs of three and of four characters, and the shapes of the latter."""
+    grams = cython.declare(ulonglong[512])
+    shapes = cython.declare(ulonglong[256])
+    letters: ulonglong = 0
+    marks: ulonglong = 0
+    count: size_t = 0
+    for index in range(min(len(text), GRAM_CHARACTERS)):
+        letter: uint = letter_of(text[index])
+        letters = letters << 16 ^ (ord(text[index]) if letter == 1 else letter)
+        marks = marks << 16 ^ _mark(text[index])
+        if index < 2:
+            continue
+        grams[2 * count] = joined(letters << 16, 3)
+        grams[2 * count + 1] = joined(letters, 4)
+        shapes[count] = joined(marks, 0)
+        if bag.names is not None:
+            four = text[max(index - 3, 0) : index + 1]
+            bag.name(field, grams[2 * count], text[index - 2 : index + 1].lower())
+            bag.name(field, grams[2 * count + 1], four.lower())
+            bag.name(shape_field, shapes[count], _marks(four))
+        count += 1
+    bag.add(field, grams, 2 * count)
+    return bag.add(shape_field, shapes, count)

@@ -1,0 +1,214 @@
+# cython: boundscheck=False, wraparound=False, infer_types=True
+"""Tokens made of words. A word is a run of letters and digits, or any one other character.
+
+Words are hashed in the loop that finds them, and become `str` only for a bag that wants names.
+The loops use arithmetic where a branch would depend on the text, since that cannot be predicted.
+"""
+
+from __future__ import annotations
+
+import cython
+from cython import Py_ssize_t, bint, p_uint, p_ulonglong, size_t, uint, ulonglong
+from cython.cimports.cpython.unicode import (
+    Py_UNICODE_TOLOWER,
+    PyUnicode_DATA,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
+from cython.cimports.hamsift.tokens.bag import Bag
+
+SEED = cython.declare(ulonglong, 0xCBF29CE484222325)
+MULTIPLIER = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
+BATCH = cython.declare(size_t, 250)  # words at a time; the arrays below hold a few more
+OPENING_WORDS = cython.declare(size_t, 20)
+
+
+def letter_of(character: cython.Py_UCS4) -> uint:
+    """0 for a space, 1 for a character that is a word alone, or else its lower case."""
+    code: uint = ord(character)
+    if code < 32 or character.isspace():
+        return 0
+    if (
+        0x0E00 <= code < 0x10A0  # Thai, Lao, Tibetan and Burmese put no space between words
+        or 0x1780 <= code < 0x1800  # Khmer
+        or 0x2E80 <= code < 0xA4D0  # Chinese and Japanese
+        or 0xAC00 <= code < 0xD7B0  # Korean, whose words change their endings
+        or 0x20000 <= code < 0x40000  # rarer Chinese
+        or character in "،؛؟۔।॥"
+    ):
+        return 1
+    # Accents, and the vowel signs of Hebrew, Arabic and the Indic scripts, are not `isalnum`.
+    if character.isalnum() or 0x0300 <= code < 0x0E00:
+        return ord(Py_UNICODE_TOLOWER(character))
+    return 1
+
+
+LATIN1_LETTERS = cython.declare(uint[256], [letter_of(code) for code in range(256)])
+SPLITS_WORDS = cython.declare(bint[256], [chr(code) in ".-_*'`~^|+," for code in range(256)])
+JOINS_NAMES = cython.declare(bint[256], [chr(code) in ".-@" for code in range(256)])
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _letter(code: uint) -> uint:
+    return LATIN1_LETTERS[code] if code < 256 else letter_of(code)
+
+
+def hash_of(text: str) -> ulonglong:
+    state: ulonglong = SEED
+    for character in text:
+        state = (state ^ ord(character)) * MULTIPLIER
+    return state
+
+
+def joined(first: ulonglong, second: ulonglong) -> ulonglong:
+    return (first ^ first >> 29) * MULTIPLIER + second
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_uint) -> size_t:
+    """Put up to `BATCH` words' hashes and ends at index 1 onwards, and return their number."""
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    seed, multiplier, batch = SEED, MULTIPLIER, BATCH
+    count: size_t = 0
+    state: ulonglong = 0
+    within: ulonglong = 0
+    for index in range(start, size):
+        code: uint = ord(PyUnicode_READ(kind, data, index))
+        letter: uint = _letter(code)
+        is_letter: ulonglong = letter > 1
+        is_space: size_t = letter == 0
+        goes_on: ulonglong = is_letter & within
+        count += 1 - is_space - goes_on
+        if count > batch:
+            return batch
+        value: ulonglong = code ^ (code ^ letter) & -is_letter
+        state = (seed ^ value ^ (state ^ seed) & -goes_on) * multiplier
+        # A space writes to the next word's place, where it does no harm.
+        words[count + is_space] = state
+        ends[count + is_space] = index + 1
+        within = is_letter
+    return count
+
+
+@cython.cfunc
+def _word(text: str, end: Py_ssize_t) -> str:
+    start: Py_ssize_t = end - 1
+    while start and _letter(ord(text[start])) > 1 and _letter(ord(text[start - 1])) > 1:
+        start -= 1
+    return text[start:end].lower()
+
+
+def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int = -1) -> cython.int:
+    """Add the words to `field`, and each pair of neighbours to the field after it."""
+    words = cython.declare(ulonglong[256])
+    pairs = cython.declare(ulonglong[256])
+    ends = cython.declare(uint[256])
+    words[0] = ends[0] = 0
+    glued_end: size_t = 0
+    while count := _split(text, ends[0], len(text), words, ends):
+        is_first: size_t = ends[0] == 0
+        for index in range(count):
+            pairs[index] = joined(words[index], words[index + 1])
+        bag.add(field, words + 1, count)
+        bag.add(field + 1, pairs + is_first, count - is_first)
+        opening: size_t = min(count, OPENING_WORDS) if is_first and opening_field >= 0 else 0
+        if opening:
+            bag.add(opening_field, words + 1, opening)
+        glued_end = _add_glued(bag, field, text, words, ends, count, glued_end)
+        for index in range(count if bag.names is not None else 0):
+            word = _word(text, ends[index + 1])
+            bag.name(field, words[index + 1], word)
+            if index >= is_first:
+                bag.name(field + 1, pairs[index], f"{_word(text, ends[index])} {word}")
+            if index < opening:
+                bag.name(opening_field, words[index + 1], word)
+        words[0], ends[0] = words[count], ends[count]
+    return 0
+
+
+@cython.cfunc
+def _add_glued(
+    bag: Bag,
+    field: cython.int,
+    text: str,
+    words: p_ulonglong,
+    ends: p_uint,
+    count: size_t,
+    done: size_t,
+) -> size_t:
+    """Add the whole words that "vi.ag-ra" and "v i a g r a" spell, and return the last's end."""
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    size: size_t = len(text)
+    glued = cython.declare(ulonglong[256])
+    found: size_t = 0
+    for index in range(1, count + 1):
+        end: size_t = ends[index]
+        if not (end > done and _is_gap(kind, data, size, end)):
+            continue
+        glued[found] = words[index]
+        while _is_gap(kind, data, size, end):
+            end += 1
+            while end < size and (letter := _letter(ord(text[end]))) > 1:
+                glued[found] = (glued[found] ^ letter) * MULTIPLIER
+                end += 1
+        if bag.names is not None:
+            rest = [c.lower() for c in text[ends[index] : end] if _letter(ord(c)) > 1]
+            bag.name(field, glued[found], _word(text, ends[index]) + "".join(rest))
+        found, done = found + 1, end
+    bag.add(field, glued, found)
+    return done
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_gap(kind: cython.int, data: cython.p_void, size: size_t, at: size_t) -> bint:
+    """Whether this is a mark between two letters, or a space between two lone letters."""
+    if at + 1 >= size:
+        return False
+    gap: uint = min(ord(PyUnicode_READ(kind, data, at)), 255)
+    after: bint = _letter(ord(PyUnicode_READ(kind, data, at + 1))) > 1
+    before: bint = _letter(ord(PyUnicode_READ(kind, data, at - 1))) > 1
+    further_after: bint = at + 2 < size and _letter(ord(PyUnicode_READ(kind, data, at + 2))) > 1
+    further_before: bint = at > 1 and _letter(ord(PyUnicode_READ(kind, data, at - 2))) > 1
+    lone: bint = (gap == ord(" ")) & (further_before + further_after == 0)
+    return before & after & (SPLITS_WORDS[gap] | lone)
+
+
+def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize_t) -> cython.int:
+    """Add the words of `text[:size]` under a label, less punctuation.
+
+    Neighbours in a host name or an address also count as a pair, which gives host suffixes and
+    network prefixes.
+    """
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    words = cython.declare(ulonglong[256])
+    terms = cython.declare(ulonglong[512])
+    ends = cython.declare(uint[256])
+    prefix: ulonglong = hash_of(label)
+    previous: ulonglong = 0
+    before = mark = ""
+    is_joined: size_t = 0
+    start: size_t = 0
+    while count := _split(text, start, size, words, ends):
+        found: size_t = 0
+        for index in range(1, count + 1):
+            code: uint = ord(PyUnicode_READ(kind, data, ends[index] - 1))
+            is_term: size_t = (_letter(code) > 1) | (code >= 0x0E00)
+            terms[found] = term = joined(prefix, words[index])
+            terms[found + 1] = joined(previous, term)
+            if bag.names is not None and is_term:
+                name = _word(text, ends[index])
+                bag.name(field, term, f"{label}:{name}")
+                if is_joined:
+                    bag.name(field, terms[found + 1], f"{label}:{before}{mark}{name}")
+                before, mark = name, text[ends[index] : ends[index] + 1]
+            found += is_term + (is_term & is_joined)
+            previous ^= (previous ^ term) & -is_term
+            is_joined = JOINS_NAMES[min(code, 255)] & (previous != 0)
+        bag.add(field, terms, found)
+        start = ends[count]
+    return 0
