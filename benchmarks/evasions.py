@@ -63,9 +63,13 @@ def disguised(spam, ham):
     def appended(text, is_html):
         return f"{text}\n\n{html.escape(harmless()) if is_html else harmless()}"
 
+    def prepended(text, is_html):
+        return f"{html.escape(harmless()) if is_html else harmless()}\n\n{text}"
+
     tricks = {
         "hidden harmless text": hidden,
         "appended harmless text": appended,
+        "prepended harmless text": prepended,
         "look-alike letters": each_word(lambda word: word.translate(LOOK_ALIKES)),
         "split, invisibly": split_with("\N{ZERO WIDTH SPACE}"),
         "split by a space": split_with(" "),

@@ -20,7 +20,7 @@ from hamsift.tokens.fields import lone_vector
 
 SOURCES = ["spamassassin/index", "enron1.jsonl", "enron2.jsonl", "enron3.jsonl", "sms.jsonl"]
 SIZE = 1_990_000
-STRANGENESS = 1.0  # a higher spam cut, since nobody's mail is much like these corpora
+LOWEST_CUT = 2.75  # stricter than the fit, since nobody's mail is much like these corpora
 
 
 def pruned(counts: Counts) -> Counts:
@@ -40,7 +40,7 @@ def build(paths: list[Path]) -> bytes:
         scorer = model.scorer()
     state = State()
     state.totals, state.calibration = scorer.counts.totals, scorer.calibration
-    state.calibration.cuts = tuple(cut + STRANGENESS for cut in scorer.calibration.cuts)
+    state.calibration.cuts = tuple(max(cut, LOWEST_CUT) for cut in scorer.calibration.cuts)
     return starter.pack(Snapshot(state, pruned(scorer.counts)))
 
 

@@ -15,16 +15,19 @@ cdef unsigned int* words_of(bytes vector) except NULL
 
 @cython.final
 cdef class Counts:
+    cdef object memory
     cdef Slot* slots
     cdef unsigned int* table
     cdef unsigned int rows
     cdef int bits
     cdef Totals sums
 
-    cpdef void reserve(self, size_t tokens)
+    cpdef int reserve(self, size_t tokens) except -1
     cdef size_t find(self, unsigned int key) noexcept nogil
     cdef unsigned int claim(self, unsigned int key) noexcept nogil
+    cdef void warm(self, unsigned int* keys, size_t count, size_t stride) noexcept nogil
     cdef bytes locate(self, bytes vector, bint insert)
     cdef void add_located(
         self, unsigned int* located, size_t length, bint spam, long long weight
     ) noexcept nogil
+    cdef void deal(self, int bits, size_t* sizes, unsigned int** cursors) noexcept nogil

@@ -10,11 +10,13 @@ A *located* vector has rows in place of hashes.
 
 from __future__ import annotations
 
+import mmap
 import os
 
 import cython
+from cython import bint, double, longlong, p_char, p_uint, size_t, uint, void
+from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cython.cimports.libc.stdlib import calloc, free, realloc
 from cython.cimports.libc.string import memcpy
 
 from hamsift.errors import ModelError
@@ -23,17 +25,18 @@ from hamsift.tokens import FIELDS
 WEIGHT_ONE = 256
 RECORD_BYTES = 12
 
-FIELD_COUNT = cython.declare(cython.size_t, len(FIELDS))
+FIELD_COUNT = cython.declare(size_t, len(FIELDS))
 # Unknown to senders, so that no choice of words can crowd one part of the table.
-SCATTER = cython.declare(cython.uint, int.from_bytes(os.urandom(4)) | 1)
-CHECKSUM_FACTOR = cython.declare(cython.uint, 0x9E3779B1)
+SCATTER = cython.declare(uint, int.from_bytes(os.urandom(4)) | 1)
+CHECKSUM_FACTOR = cython.declare(uint, 0x9E3779B1)
+HUGE_PAGE = 2 << 20
 
 
-def words_of(vector: bytes) -> cython.p_uint:
+def words_of(vector: bytes) -> p_uint:
     """The vector's words, once its field sizes are known to agree with its length."""
-    words = cython.cast(cython.p_uint, PyBytes_AS_STRING(vector))
-    length: cython.size_t = FIELD_COUNT
-    field: cython.size_t
+    words = cython.cast(p_uint, PyBytes_AS_STRING(vector))
+    length: size_t = FIELD_COUNT
+    field: size_t
     for field in range(min(FIELD_COUNT, len(vector) // 4)):
         length += words[field]
     if 4 * length != len(vector):
@@ -42,24 +45,42 @@ def words_of(vector: bytes) -> cython.p_uint:
 
 
 @cython.cfunc
-def _checksum(block: bytes) -> cython.uint:
+def _checksum(block: bytes) -> uint:
     """Of all but the block's first word, which is where it is kept."""
-    words = cython.cast(cython.p_uint, PyBytes_AS_STRING(block))
-    total: cython.uint = len(block)
-    index: cython.uint
+    words = cython.cast(p_uint, PyBytes_AS_STRING(block))
+    total: uint = len(block)
+    index: uint
     for index in range(1, len(block) // 4):
         total += words[index] * (index * CHECKSUM_FACTOR | 1)
     return total
 
 
+def _zeros(size: int) -> bytearray | mmap.mmap:
+    """Memory for a table. Huge pages, where there are any, halve the cost of filling it."""
+    if size < HUGE_PAGE or not hasattr(mmap, "MADV_HUGEPAGE"):
+        return bytearray(size)
+    memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    except OSError:
+        pass
+    return memory
+
+
+@cython.cfunc
+def _address(memory: object) -> p_char:
+    view = cython.declare(cython.Py_buffer)
+    PyObject_GetBuffer(memory, cython.address(view), 0)
+    address = cython.cast(p_char, view.buf)
+    PyBuffer_Release(cython.address(view))
+    return address
+
+
 class Counts:
     def __cinit__(self) -> None:
+        self.bits = 0
         self.rows = 1
         self.reserve(0)
-
-    def __dealloc__(self) -> None:
-        free(self.slots)
-        free(self.table)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Counts, (), (self.totals, self.pack(0)[0])
@@ -70,8 +91,8 @@ class Counts:
 
     def __len__(self) -> int:
         """The number of tokens with any weight."""
-        used: cython.size_t = 0
-        row: cython.size_t
+        used: size_t = 0
+        row: size_t
         for row in range(self.rows):
             used += (self.table[2 * row] | self.table[2 * row + 1]) != 0
         return used
@@ -79,9 +100,8 @@ class Counts:
     @property
     def totals(self) -> tuple[int, ...]:
         """Lessons, message mass and token mass, each for ham and then spam."""
-        return tuple(
-            [cython.cast(cython.p_longlong, cython.address(self.sums))[i] for i in range(6)]
-        )
+        sums = cython.cast(cython.p_longlong, cython.address(self.sums))
+        return sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
 
     @totals.setter
     def totals(self, totals: tuple[int, ...]) -> None:
@@ -93,71 +113,76 @@ class Counts:
     def lessons(self) -> tuple[int, int]:
         return self.sums.lessons[0], self.sums.lessons[1]
 
-    def reserve(self, tokens: cython.size_t) -> cython.void:
+    def reserve(self, tokens: size_t) -> cython.int:
         """Make room for that many more tokens, with half of the slots left free."""
         bits: cython.int = max(self.bits, 8)
-        while self.rows + tokens > cython.cast(cython.size_t, 1) << (bits - 1):
+        while 2 * (self.rows + tokens) > cython.cast(size_t, 1) << bits:
             bits += 1
         if bits == self.bits:
-            return
-        size: cython.size_t = cython.cast(cython.size_t, 1) << bits
-        table = cython.cast(cython.p_uint, realloc(self.table, 4 * size))
-        if table:
-            self.table = table
-        slots = cython.cast("Slot*", calloc(size, 8) if table else cython.NULL)
-        if not slots:
-            raise MemoryError
-        table[0] = table[1] = 0
-        old_size: cython.size_t = size >> (bits - self.bits) if self.bits else 0
-        self.slots, slots, self.bits = slots, self.slots, bits
-        index: cython.size_t
+            return 0
+        size: size_t = cython.cast(size_t, 1) << bits
+        memory = _zeros(12 * size)
+        address: p_char = _address(memory)
+        old_slots, old_size = self.slots, size >> (bits - self.bits) if self.bits else 0
+        if old_size:
+            memcpy(address + 8 * size, self.table, 8 * cython.cast(size_t, self.rows))
+        self.slots, self.bits = cython.cast("Slot*", address), bits
+        self.table = cython.cast(p_uint, address + 8 * size)
+        index: size_t
         for index in range(old_size):
-            if slots[index].row:
-                self.slots[self.find(slots[index].key)] = slots[index]
-        free(slots)
+            if old_slots[index].row:
+                self.slots[self.find(old_slots[index].key)] = old_slots[index]
+        self.memory = memory
+        return 0
 
-    def find(self, key: cython.uint) -> cython.size_t:
+    def find(self, key: uint) -> size_t:
         """The key's slot, or the free one where it belongs."""
-        mask: cython.size_t = (cython.cast(cython.size_t, 1) << self.bits) - 1
-        index: cython.size_t = cython.cast(cython.uint, key * SCATTER) >> (32 - self.bits)
+        mask: size_t = (cython.cast(size_t, 1) << self.bits) - 1
+        index: size_t = cython.cast(uint, key * SCATTER) >> (32 - self.bits)
         while min(self.slots[index].row, self.slots[index].key ^ key):
             index = (index + 1) & mask
         return index
 
-    def claim(self, key: cython.uint) -> cython.uint:
+    def claim(self, key: uint) -> uint:
         """The key's row, made if need be in room that `reserve` has set aside."""
         slot = cython.address(self.slots[self.find(key)])
-        if not slot.row:
-            slot.key, slot.row = key, self.rows
-            self.table[2 * self.rows] = self.table[2 * self.rows + 1] = 0
-            self.rows += 1
+        is_new: uint = slot.row == 0
+        slot.key = key
+        slot.row += self.rows & -is_new
+        self.rows += is_new
         return slot.row
 
-    def locate(self, vector: bytes, insert: cython.bint) -> bytes:
-        keys: cython.p_uint = words_of(vector)
-        length: cython.size_t = len(vector) // 4
+    def warm(self, keys: p_uint, count: size_t, stride: size_t) -> void:
+        """Fetch the keys' slots into the cache all at once, which `find` does one at a time."""
+        slots = cython.cast(cython.pointer[cython.volatile[uint]], self.slots)
+        total = cython.declare(cython.volatile[uint])
+        fetched: uint = 0
+        index: size_t
+        for index in range(count):
+            home: size_t = cython.cast(uint, keys[index * stride] * SCATTER) >> (32 - self.bits)
+            fetched += slots[2 * home]
+        total = fetched
+
+    def locate(self, vector: bytes, insert: bint) -> bytes:
+        keys: p_uint = words_of(vector)
+        length: size_t = len(vector) // 4
         located: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * length)
-        rows = cython.cast(cython.p_uint, PyBytes_AS_STRING(located))
+        rows = cython.cast(p_uint, PyBytes_AS_STRING(located))
         memcpy(rows, keys, 4 * FIELD_COUNT)
         if insert:
             self.reserve(length)
-        index: cython.size_t
+        self.warm(keys, length, 1)
+        index: size_t
         for index in range(FIELD_COUNT, length):
-            key: cython.uint = keys[index]
+            key: uint = keys[index]
             rows[index] = self.claim(key) if insert else self.slots[self.find(key)].row
         return located
 
-    def add_located(
-        self,
-        located: cython.p_uint,
-        length: cython.size_t,
-        spam: cython.bint,
-        weight: cython.longlong,
-    ) -> cython.void:
-        column: cython.p_uint = self.table + spam
-        index: cython.size_t
+    def add_located(self, located: p_uint, length: size_t, spam: bint, weight: longlong) -> void:
+        column: p_uint = self.table + spam
+        index: size_t
         for index in range(FIELD_COUNT, length):
-            column[2 * cython.cast(cython.size_t, located[index])] += weight
+            column[2 * cython.cast(size_t, located[index])] += weight
         self.sums.message_mass[spam] += weight
         self.sums.token_mass[spam] += weight * (length - FIELD_COUNT)
 
@@ -168,16 +193,16 @@ class Counts:
             located: bytes = self.locate(vector, True)
             self.add_located(words_of(located), len(located) // 4, bool(spam), sign * weight)
 
-    def add_counts(self, other: Counts, ham: cython.double = 1, spam: cython.double = 1) -> None:
+    def add_counts(self, other: Counts, ham: double = 1, spam: double = 1) -> None:
         """Add all of another table, with each class scaled by its factor."""
         self.reserve(other.rows)
-        index: cython.size_t
-        for index in range(cython.cast(cython.size_t, 1) << other.bits):
-            counts: cython.p_uint = other.table + 2 * other.slots[index].row
+        index: size_t
+        for index in range(cython.cast(size_t, 1) << other.bits):
+            counts: p_uint = other.table + 2 * cython.cast(size_t, other.slots[index].row)
             if counts[0] | counts[1]:
-                row: cython.size_t = self.claim(other.slots[index].key)
-                self.table[2 * row] += cython.cast(cython.longlong, counts[0] * ham + 0.5)
-                self.table[2 * row + 1] += cython.cast(cython.longlong, counts[1] * spam + 0.5)
+                row: size_t = self.claim(other.slots[index].key)
+                self.table[2 * row] += cython.cast(longlong, counts[0] * ham + 0.5)
+                self.table[2 * row + 1] += cython.cast(longlong, counts[1] * spam + 0.5)
         pairs = zip(self.totals, other.totals, (ham, spam) * 3, strict=True)
         self.totals = tuple([own + round(added * factor) for own, added, factor in pairs])
 
@@ -186,55 +211,52 @@ class Counts:
 
         A block is 32-bit words: a checksum, then a hash, ham count and spam count for each token.
         """
-        sizes: bytearray = bytearray(8 << bits)
-        ends = cython.cast(cython.pointer[cython.size_t], cython.cast(cython.p_char, sizes))
-        records: bytearray = bytearray()
-        words: cython.p_uint = cython.NULL
-        index: cython.size_t
-        writing: cython.int
-        # A counting sort: the first pass sizes the blocks, and the second fills them.
-        for writing in range(2):
-            for index in range(cython.cast(cython.size_t, 1) << self.bits):
-                counts: cython.p_uint = self.table + 2 * self.slots[index].row
-                if counts[0] | counts[1]:
-                    key: cython.size_t = self.slots[index].key
-                    end: cython.pointer[cython.size_t] = ends + (key >> (32 - bits))
-                    if writing:
-                        words[end[0]] = key
-                        memcpy(words + end[0] + 1, counts, 8)
-                    end[0] += 3
-            if not writing:
-                total: cython.size_t = 0
-                for index in range(1 << bits):
-                    ends[index], total = total + 1, total + 1 + ends[index]
-                records = bytearray(4 * total)
-                words = cython.cast(cython.p_uint, cython.cast(cython.p_char, records))
+        size_memory, cursor_memory = bytearray(8 << bits), bytearray(8 << bits)
+        sizes = cython.cast(cython.pointer[size_t], _address(size_memory))
+        cursors = cython.cast(cython.pp_uint, _address(cursor_memory))
+        self.deal(bits, sizes, cython.NULL)
         blocks = []
+        index: size_t
         for index in range(1 << bits):
-            start: cython.size_t = ends[index - 1] if index else 0
-            block: bytes = cython.cast(cython.p_char, words)[4 * start : 4 * ends[index]]
-            cython.cast(cython.p_uint, PyBytes_AS_STRING(block))[0] = _checksum(block)
-            blocks.append(block)
+            blocks.append(PyBytes_FromStringAndSize(cython.NULL, 4 + 12 * sizes[index]))
+            cursors[index] = cython.cast(p_uint, PyBytes_AS_STRING(blocks[index])) + 1
+        self.deal(bits, sizes, cursors)
+        for block in blocks:
+            cython.cast(p_uint, PyBytes_AS_STRING(block))[0] = _checksum(block)
         return blocks
+
+    def deal(self, bits: cython.int, sizes: cython.pointer[size_t], cursors: cython.pp_uint) -> void:
+        """Write each token with any weight at its block's cursor, or without cursors count it."""
+        index: size_t
+        for index in range(cython.cast(size_t, 1) << self.bits):
+            counts: p_uint = self.table + 2 * cython.cast(size_t, self.slots[index].row)
+            block: size_t = cython.cast(size_t, self.slots[index].key) >> (32 - bits)
+            used: size_t = (counts[0] | counts[1]) != 0
+            if not cursors:
+                sizes[block] += used
+            elif used:
+                cursors[block][0] = self.slots[index].key
+                memcpy(cursors[block] + 1, counts, 8)
+                cursors[block] += 3
 
     def add_block(self, block: bytes) -> None:
         """Add what `pack` made. Totals are not part of it."""
-        words = cython.cast(cython.p_uint, PyBytes_AS_STRING(block))
+        words = cython.cast(p_uint, PyBytes_AS_STRING(block))
         if len(block) % RECORD_BYTES != 4 or words[0] != _checksum(block):
             raise ModelError("the model's counts are damaged")
         self.reserve(len(block) // RECORD_BYTES)
-        index: cython.size_t
+        self.warm(words + 1, min(len(block) // 12, 1000), 3)
+        index: size_t
         for index in range(1, len(block) // 4, 3):
-            row: cython.size_t = self.claim(words[index])
+            row: size_t = self.claim(words[index])
             self.table[2 * row] += words[index + 1]
             self.table[2 * row + 1] += words[index + 2]
 
 
 def blocks_needed(vector: bytes, bits: cython.int) -> set[int]:
     """Which blocks of `pack(bits)` could hold the vector's tokens."""
-    words: cython.p_uint = words_of(vector)
-    index: cython.size_t
+    words: p_uint = words_of(vector)
     return {
-        cython.cast(cython.size_t, words[index]) >> (32 - bits)
+        cython.cast(size_t, words[index]) >> (32 - bits)
         for index in range(FIELD_COUNT, len(vector) // 4)
     }
