@@ -198,19 +198,22 @@ def test_a_week_does_not_overrule_the_command_line(account):
 def test_a_new_uidvalidity_changes_nothing_but_hides_nothing(account):
     account.user.receive(spam("spared"), days_ago=3)
     account.user.receive(spam("caught"))
+    account.user.receive(ham("misfiled"), "Archive")
     account.run()
-    account.user.move("old spam 0", "Junk", "INBOX")
+    account.user.move("misfiled", "Archive", "Junk")
+    account.run()
+    account.user.move("misfiled", "Junk", "INBOX")
     account.user.receive(spam("new"))
     for folder in ("INBOX", "Junk"):
         account.user.renumber(folder)
     account.run()
-    assert [account.places(s) for s in ("spared", "old spam 0", "new", "caught")] == [
+    assert [account.places(s) for s in ("spared", "misfiled", "new", "caught")] == [
         ["INBOX"],
         ["INBOX"],
         ["Junk"],
         ["Junk"],
     ]
-    assert account.lessons() == (LESSONS - 1, LESSONS + 1)
+    assert account.lessons() == (LESSONS, LESSONS + 1)
 
 
 def test_a_renamed_folder_teaches_nothing_new(account):
@@ -241,7 +244,7 @@ def _files(*folders):
 
 def test_a_dry_run_explains_and_changes_nothing(account, private_home):
     account.user.receive(spam("new \x1b[2J"))
-    account.user.move("old ham 0", "INBOX", "Junk")
+    account.user.receive(spam("missed"), "Junk")
     before = _files(private_home, account.model.parent)
     commands = account.user.record_commands()
 

@@ -61,8 +61,7 @@ class Daemon:
 
     def _reteach_new_model(self) -> None:
         """A model that was deleted, or that lives in memory, has none of the earlier lessons."""
-        status = self.model.status()
-        if status["spam"] == status["ham"] == 0:
+        if not any(self.model.lessons):
             self.state.owe_everything()
             self.state.commit()
 
