@@ -1,0 +1,165 @@
+"""The weighted model, as a user of `Filter` meets it."""
+
+import math
+import pickle
+import random
+from email.message import EmailMessage
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hamsift import Filter, InputError
+from hamsift.message import WordCounts
+from hamsift.model.calibration import RATES
+from hamsift.model.evidence import raw_score
+from hamsift.model.logistic import calibrate
+from hamsift.tokens import tokenise
+
+WORDS = {
+    "spam": "win prize cash claim free offer winner bonus urgent loan casino pills cheap click",
+    "ham": "meeting agenda lunch report minutes draft review budget train garden dinner notes",
+}
+COMMON = "the a to you your for and is on this now today please we"
+
+
+def lessons(count, seed=0):
+    draw = random.Random(seed)
+    return [
+        (" ".join(draw.choices(f"{words} {COMMON}".split(), k=12)), label)
+        for _ in range(count)
+        for label, words in WORDS.items()
+    ]
+
+
+def taught(pairs, **settings):
+    model = Filter(":memory:", **settings)
+    model.learn_many(pairs)
+    return model
+
+
+@pytest.fixture(scope="module")
+def model():
+    with taught(lessons(100)) as model:
+        yield model
+
+
+def test_new_messages_get_their_label(model):
+    texts, labels = zip(*lessons(50, seed=1), strict=True)
+    verdicts = model.classify_many(texts)
+    assert [verdict.score > 0 for verdict in verdicts] == [label == "spam" for label in labels]
+    assert sum(it.label == label for it, label in zip(verdicts, labels, strict=True)) >= 90
+    assert verdicts == [model.classify(text) for text in texts]
+
+
+def test_the_raw_score_follows_its_formula():
+    with Filter(":memory:") as model:
+        model.learn_many([(WordCounts("1", {"a": 1}), "spam"), (WordCounts("2", {"b": 1}), "ham")])
+        counts = model.scorer().counts
+    _, _, ham, spam, _, _ = counts.totals
+    level = 2 / (1 + (ham / spam) ** 0.9)
+    unit = 1.35 * (2 + 4) ** -0.25
+    expected = 1.57 * unit * math.log((spam / 256 / level + 0.2) / 0.2) / (2 * unit**2) ** 0.65
+    message = WordCounts("3", {"a": 1, "unseen": 1})
+    assert raw_score(counts, tokenise(message)) == pytest.approx(expected)
+
+
+@given(st.lists(st.sampled_from(" ".join(WORDS.values()).split()) | st.text()).map(" ".join))
+def test_an_explanation_sums_to_the_score(model, text):
+    explanation = model.explain(text)
+    contributions = [item.contribution for item in explanation.evidence]
+    assert explanation.score == model.classify(text).score
+    assert explanation.bias + sum(contributions) == pytest.approx(explanation.score, abs=1e-9)
+    assert contributions == sorted(contributions, key=abs, reverse=True)
+
+
+def test_an_explanation_names_words_on_both_sides_and_no_unseen_one(model):
+    evidence = model.explain("casino agenda zeppelin").evidence
+    words = {item.token: item.contribution for item in evidence if item.field == "body"}
+    assert words.keys() == {"casino", "agenda"}
+    assert words["casino"] > 0 > words["agenda"]
+
+
+def test_a_100000_word_message_neither_underflows_nor_overflows():
+    long = {label: " ".join(f"{label}{number}" for number in range(100_000)) for label in WORDS}
+    with taught([*lessons(20), *((text, label) for label, text in long.items())]) as model:
+        spam, ham = model.classify_many(long.values())
+    assert 0 <= ham.probability < 0.01 and 0.99 < spam.probability <= 1
+    assert math.isfinite(spam.score - ham.score)
+
+
+def test_a_flood_of_unseen_words_does_not_hide_the_text():
+    def mail(text):
+        return f"Subject: hello\n\n{text}\n".encode()
+
+    padding = " ".join(f"q{number}z" for number in range(100_000))
+    with taught((mail(text), label) for text, label in lessons(100)) as model:
+        assert model.classify(mail(f"{padding} {WORDS['spam']}")).label == "spam"
+
+
+@pytest.mark.parametrize("known", [[], ["spam"], ["ham"]])
+def test_with_a_class_missing_all_is_unsure_and_status_says_why(known):
+    with taught(pair for pair in lessons(30) if pair[1] in known) as model:
+        assert {it.label for it in model.classify_many(WORDS.values())} == {"unsure"}
+        missing = model.status()["missing"]
+    assert {label for label in WORDS if label in missing} == WORDS.keys() - known
+
+
+def test_the_order_of_a_batch_changes_no_score(model):
+    with taught(sorted(lessons(100), key=lambda pair: pair[::-1])) as other:
+        assert other.classify_many(WORDS.values()) == model.classify_many(WORDS.values())
+
+
+def test_a_correction_carries_over_to_a_near_copy():
+    text = "claim your free prize at the village raffle today"
+    with taught(lessons(100)) as model:
+        assert model.classify(text).score > 0
+        model.learn(text, "ham")
+        assert model.classify(text.replace("today", "tonight")).score < 0
+
+
+def test_very_short_and_attachment_only_messages_can_be_learned():
+    mail = EmailMessage()
+    mail.add_attachment(b"\0", "application", "zip", filename="invoice.zip")
+    with taught(lessons(100)) as model:
+        for message in ("k", mail):
+            assert model.learn(message, "spam") == "learned"
+            assert model.classify(message).score > 0
+
+
+def test_a_lower_false_positive_rate_raises_the_cut(model):
+    calibration = model.scorer().calibration
+    cuts = [calibration.spam_cut(rate, 100) for rate in (0.05, 0.01, 0.002, 0.0001, 1e-7)]
+    assert cuts == sorted(set(cuts))
+    with taught(lessons(100), false_positive_rate=0.0001) as strict:
+        assert strict.scorer().spam_cut == cuts[3]
+
+
+@pytest.mark.parametrize("rate", [0, -1, 0.5, math.nan, "often"])
+def test_a_senseless_false_positive_rate_is_refused(rate):
+    with pytest.raises(InputError, match="false-positive rate"):
+        Filter(":memory:", false_positive_rate=rate)
+
+
+def test_calibration_finds_the_true_log_odds_and_cuts():
+    draw = random.Random(0)
+    ham, spam = ([draw.gauss(mean, 2) for _ in range(20_000)] for mean in (-3, 5))
+    found = calibrate(ham, spam, 1.0)
+    assert (found.slope, found.bias) == pytest.approx((2, -2), abs=0.12)
+    for rate, cut in zip(RATES[:5], found.cuts, strict=False):
+        marked = sum(found.slope * raw + found.bias > cut for raw in ham)
+        assert marked / len(ham) == pytest.approx(rate, rel=0.25)
+
+
+def test_scores_that_say_nothing_are_never_inverted():
+    found = calibrate([1.0] * 50, [-1.0] * 50, 1.0)
+    assert found.slope > 0
+    assert found.spam_cut(0.002, 50) > found.slope * 5
+
+
+def test_a_scorer_pickles_and_outlives_later_lessons():
+    with taught(lessons(30)) as model:
+        scorer = model.scorer()
+        before = scorer.classify("cheap lunch")
+        model.learn("cheap lunch", "ham")
+    assert pickle.loads(pickle.dumps(scorer)).classify("cheap lunch") == before
