@@ -12,7 +12,6 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import evasions
-from hamsift.sources import records
 
 from hamsift import Filter
 from hamsift.evaluation import trials
@@ -20,6 +19,7 @@ from hamsift.evaluation.examples import WEIGHTED, example
 from hamsift.evaluation.methods import Method
 from hamsift.evaluation.metrics import Outcomes
 from hamsift.model.classic import METHODS
+from hamsift.sources import records
 
 CORPORA = {
     "spamassassin": "spamassassin/index",

@@ -13,25 +13,21 @@ from pathlib import Path
 import numpy as np
 
 from hamsift import Filter, starter
-from hamsift.model.counts import RECORD_BYTES, Counts
+from hamsift.model.counts import RECORD_BYTES, Counts, checksum
 from hamsift.sources import records
-from hamsift.store.state import Snapshot, State
-from hamsift.tokens.fields import lone_vector
+from hamsift.store.state import State
 
 SOURCES = ["spamassassin/index", "enron1.jsonl", "enron2.jsonl", "enron3.jsonl", "sms.jsonl"]
 SIZE = 1_990_000
 LOWEST_CUT = 2.75  # stricter than the fit, since nobody's mail is much like these corpora
 
 
-def pruned(counts: Counts) -> Counts:
-    """The tokens with the most weight, which are those that new mail is likeliest to have."""
+def pruned(counts: Counts) -> bytes:
+    """A block of the tokens with the most weight, which new mail is likeliest to have."""
     table = np.frombuffer(counts.pack(0)[0], "<u4")[1:].reshape(-1, 3)
     heaviest = np.lexsort((table[:, 0], table[:, 1] + table[:, 2]))[-(SIZE // RECORD_BYTES) :]
-    kept = Counts()
-    for key, *weights in table[heaviest].tolist():
-        for spam, weight in enumerate(weights):
-            kept.add(lone_vector(key), spam, weight)
-    return kept
+    kept = table[heaviest].tobytes()
+    return checksum(bytes(4) + kept).to_bytes(4, "little") + kept
 
 
 def build(paths: list[Path]) -> bytes:
@@ -41,7 +37,8 @@ def build(paths: list[Path]) -> bytes:
     state = State()
     state.totals, state.calibration = scorer.counts.totals, scorer.calibration
     state.calibration.cuts = tuple(max(cut, LOWEST_CUT) for cut in scorer.calibration.cuts)
-    return starter.pack(Snapshot(state, pruned(scorer.counts)))
+    packed = state.pack()
+    return len(packed).to_bytes(4, "little") + packed + pruned(scorer.counts)
 
 
 if __name__ == "__main__":

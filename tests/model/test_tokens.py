@@ -1,5 +1,6 @@
 import struct
 from hashlib import sha256
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -33,7 +34,7 @@ def test_stored_models_still_understand_new_messages():
     """If this fails, raise SCHEME and migrate: models keep these hashes and not the text."""
     samples = [MAIL, "WIN a £1000 prize: v.i.a.g.r.a, 免费 Привет नमस्ते"]
     digest = sha256(b"".join(tokenise(read(sample)) for sample in samples)).hexdigest()
-    assert (SCHEME, digest[:16]) == (1, "GOLDEN")
+    assert (SCHEME, digest[:16]) == (1, "4943e86587fbd731")
 
 
 def test_words_count_once_whatever_their_case():
@@ -92,7 +93,7 @@ def test_a_long_text_loses_no_word_or_pair():
     words = [f"w{number}" for number in range(3000)]
     text = " ".join(words)
     assert tokens(text, "body") == words
-    assert tokens(text, "body-pair") == [f"{a} {b}" for a, b in zip(words, words[1:], strict=False)]
+    assert tokens(text, "body-pair") == [f"{a} {b}" for a, b in pairwise(words)]
 
 
 @given(st.text() | st.text("ab1 .-@\nÉ免", max_size=2000) | st.binary().map(MAIL.__add__))

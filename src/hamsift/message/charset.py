@@ -27,8 +27,6 @@ def decode(data: bytes, label: str | None = None) -> str:
         return data.decode(_MAIL_CODECS[label], "replace")
     if _is_ascii(data):
         return data.decode("latin-1")
-    if label == "utf-8" and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-8", "replace").removeprefix("\ufeff")
     return _decode_as_browser(data, label)
 
 

@@ -44,8 +44,8 @@ def words_of(vector: bytes) -> p_uint:
     return words
 
 
-@cython.cfunc
-def _checksum(block: bytes) -> uint:
+@cython.ccall
+def checksum(block: bytes) -> uint:
     """Of all but the block's first word, which is where it is kept."""
     words = cython.cast(p_uint, PyBytes_AS_STRING(block))
     total: uint = len(block)
@@ -155,13 +155,10 @@ class Counts:
     def warm(self, keys: p_uint, count: size_t, stride: size_t) -> void:
         """Fetch the keys' slots into the cache all at once, which `find` does one at a time."""
         slots = cython.cast(cython.pointer[cython.volatile[uint]], self.slots)
-        total = cython.declare(cython.volatile[uint])
-        fetched: uint = 0
         index: size_t
         for index in range(count):
             home: size_t = cython.cast(uint, keys[index * stride] * SCATTER) >> (32 - self.bits)
-            fetched += slots[2 * home]
-        total = fetched
+            _: uint = slots[2 * home]
 
     def locate(self, vector: bytes, insert: bint) -> bytes:
         keys: p_uint = words_of(vector)
@@ -222,10 +219,12 @@ class Counts:
             cursors[index] = cython.cast(p_uint, PyBytes_AS_STRING(blocks[index])) + 1
         self.deal(bits, sizes, cursors)
         for block in blocks:
-            cython.cast(p_uint, PyBytes_AS_STRING(block))[0] = _checksum(block)
+            cython.cast(p_uint, PyBytes_AS_STRING(block))[0] = checksum(block)
         return blocks
 
-    def deal(self, bits: cython.int, sizes: cython.pointer[size_t], cursors: cython.pp_uint) -> void:
+    def deal(
+        self, bits: cython.int, sizes: cython.pointer[size_t], cursors: cython.pp_uint
+    ) -> void:
         """Write each token with any weight at its block's cursor, or without cursors count it."""
         index: size_t
         for index in range(cython.cast(size_t, 1) << self.bits):
@@ -242,7 +241,7 @@ class Counts:
     def add_block(self, block: bytes) -> None:
         """Add what `pack` made. Totals are not part of it."""
         words = cython.cast(p_uint, PyBytes_AS_STRING(block))
-        if len(block) % RECORD_BYTES != 4 or words[0] != _checksum(block):
+        if len(block) % RECORD_BYTES != 4 or words[0] != checksum(block):
             raise ModelError("the model's counts are damaged")
         self.reserve(len(block) // RECORD_BYTES)
         self.warm(words + 1, min(len(block) // 12, 1000), 3)

@@ -20,12 +20,8 @@ def share(ham: int, spam: int) -> float:
     return max(0.0, 1 - min(ham, spam) / GONE_AT_LESSONS) ** 2
 
 
-def pack(snapshot: Snapshot) -> bytes:
-    state = snapshot.state.pack()
-    return len(state).to_bytes(4, "little") + state + snapshot.counts.pack(0)[0]
-
-
 def load() -> Snapshot:
+    """The file holds a state's length, the state, and one block of counts."""
     with open(PATH, "rb") as file:
         state = State.unpack(file.read(int.from_bytes(file.read(4), "little")))
         counts = Counts()
