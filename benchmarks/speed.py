@@ -1,0 +1,240 @@
+"""Reproduce the figures of docs/performance.md, each beside its peer in the same run.
+
+    python benchmarks/speed.py CORPORA [SECTION...]
+
+CORPORA is the folder that the public corpora were unpacked into. Run it with the Python of an
+installed wheel, on a quiet machine. It needs Debian's bogofilter-bdb and GNU time; the sections
+`servers` and `imap` need what their own scripts name.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import workloads
+
+from hamsift import Filter
+
+HAMSIFT = Path(sys.executable).with_name("hamsift")
+ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
+
+
+@cache
+def mail(corpora):
+    old = workloads.labelled(corpora / "spamassassin/index")
+    return {
+        "spamassassin": old,
+        "modern-spam": workloads.labelled(corpora / "modern-spam/index"),
+        "Chinese": workloads.chinese(),
+        "sms": workloads.labelled(corpora / "sms.jsonl"),
+    }
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells):
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def run(*command, stdin=os.devnull, check=True):
+    with open(stdin, "rb") as file:
+        command = list(map(str, command))
+        return subprocess.run(command, stdin=file, capture_output=True, check=check)
+
+
+def race(*contestants, turns=7, before=lambda: None):
+    """The median wall-clock milliseconds of each, taking turns."""
+    times = [[] for _ in contestants]
+    for _ in range(turns):
+        before()
+        for contestant, own in zip(contestants, times, strict=True):
+            start = time.perf_counter()
+            contestant()
+            own.append(1000 * (time.perf_counter() - start))
+    return [statistics.median(own) for own in times]
+
+
+def peak_megabytes(*command):
+    """Of the largest process."""
+    return int(run("/usr/bin/time", "-f", "%M", *command).stderr.split()[-1]) // 1000
+
+
+class Pair:
+    """hamsift and bogofilter, with a folder for their models and the same mail to learn."""
+
+    def __init__(self, folder, pairs):
+        self.home = Path(tempfile.mkdtemp(dir=folder))
+        self.models = self.home / "models"
+        self.model = self.models / "hamsift.db"
+        self.boxes = {
+            label: workloads.write_mbox(self.home / label, (c for c, it in pairs if it == label))
+            for label in ("spam", "ham")
+        }
+        self.bogofilter = ["bogofilter", "-C", "--db-transaction=no", "-d", self.models]
+        self.learning = [HAMSIFT, "learn", "--model", self.model]
+        self.learning += ["--spam", self.boxes["spam"], "--ham", self.boxes["ham"]]
+        self.reset()
+
+    def reset(self):
+        shutil.rmtree(self.models, ignore_errors=True)
+        self.models.mkdir()
+
+    def teach_hamsift(self):
+        run(*self.learning)
+
+    def teach_bogofilter(self):
+        run(*self.bogofilter, "-M", "-s", stdin=self.boxes["spam"])
+        run(*self.bogofilter, "-M", "-n", stdin=self.boxes["ham"])
+
+    def taught(self):
+        self.teach_hamsift()
+        self.teach_bogofilter()
+        return self
+
+
+def mailboxes(corpora):
+    """Each mailbox, and the mail that its models learn. modern-spam has no ham of its own."""
+    for name, pairs in mail(corpora).items():
+        ham = [pair for pair in mail(corpora)["spamassassin"] if pair[1] == "ham"]
+        yield name, pairs, pairs + ham if name == "modern-spam" else pairs
+    large = list(workloads.enlarged(mail(corpora)["spamassassin"], 10))
+    yield "spamassassin × 10", large, mail(corpora)["spamassassin"]
+
+
+def classify(corpora, folder):
+    """`hamsift classify MBOX` and `bogofilter -M -T`, whole processes."""
+    heading("Mailbox", "Mails", "bogofilter", "One core", "Times", "All cores", "Times", "Memory")
+    for name, pairs, lessons in mailboxes(corpora):
+        pair = Pair(folder, lessons).taught()
+        box = workloads.write_mbox(pair.home / "all", (content for content, _ in pairs))
+        ours = [HAMSIFT, "classify", "--model", pair.model, box]
+        assert run(*ours).stdout.count(b"\n") == len(pairs)
+        peer, one, every = race(
+            lambda p=pair, box=box: run(*p.bogofilter, "-M", "-T", stdin=box, check=False),
+            lambda ours=ours: run(*ONE_CORE, *ours),
+            lambda ours=ours: run(*ours),
+            turns=3 if len(pairs) > 10_000 else 7,
+        )
+        times = [cell for it in (one, every) for cell in (f"{it:,.0f} ms", f"{peer / it:.1f}")]
+        row(name, f"{len(pairs):,}", f"{peer:,.0f} ms", *times, f"{peak_megabytes(*ours)} MB")
+
+
+def learn(corpora, folder):
+    """`hamsift learn`, refit and durable commit included, and bogofilter without transactions."""
+    heading("Mailbox", "Lessons", "bogofilter", "hamsift", "Times", "Memory", "Model", "A lesson")
+    for name, pairs, lessons in mailboxes(corpora):
+        pair = Pair(folder, max(pairs, lessons, key=len))
+        memory = peak_megabytes(*pair.learning)
+        turns = 3 if len(pairs) > 10_000 else 7
+        peer, ours = race(pair.teach_bogofilter, pair.teach_hamsift, turns=turns, before=pair.reset)
+        with Filter(pair.model) as model:
+            count = sum(model.lessons)
+        size = pair.model.stat().st_size
+        row(
+            name, f"{count:,}", f"{peer:,.0f} ms", f"{ours:,.0f} ms", f"{peer / ours:.1f}",
+            f"{memory} MB", f"{size / 1e6:.0f} MB", f"{size / count / 1000:.1f} KB",
+        )  # fmt: skip
+
+
+def one_message(corpora, folder):
+    """`hamsift filter` on one mail, with a 6,046-lesson model."""
+    heading("Mail", "`python -c pass`", "hamsift", "Times Python's", "bogofilter")
+    pair = Pair(folder, mail(corpora)["spamassassin"]).taught()
+    plain = [it for it in mail(corpora)["spamassassin"] if b"html" not in it[0] and it[0].isascii()]
+    kinds = {
+        "plain ASCII": plain,
+        "modern HTML": mail(corpora)["modern-spam"],
+        "Chinese": mail(corpora)["Chinese"],
+    }
+    for name, pairs in kinds.items():
+        path = pair.home / "mail"
+        samples = iter(pairs[:: len(pairs) // 51])
+        python, ours, peer = race(
+            lambda: run(sys.executable, "-c", "pass"),
+            lambda path=path: run(HAMSIFT, "filter", "--model", pair.model, stdin=path),
+            lambda path=path: run(*pair.bogofilter, "-p", "-e", stdin=path),
+            turns=51,
+            before=lambda path=path, samples=samples: path.write_bytes(next(samples)[0]),
+        )
+        row(name, f"{python:.1f} ms", f"{ours:.1f} ms", f"{ours / python:.1f}", f"{peer:.1f} ms")
+
+
+def library(corpora, folder):
+    """`Filter` on a model file, one core: microseconds a message."""
+    heading("Mail", "`learn_many`", "`classify_many`", "`classify`", "`explain`")
+    for name, pairs, lessons in islice(mailboxes(corpora), 4):
+        contents = [content for content, _ in pairs]
+        with Filter(Path(folder, f"{name}.db")) as model:
+            [learning] = race(lambda lessons=lessons: model.learn_many(lessons), turns=1)
+            judging = race(
+                lambda contents=contents: model.classify_many(contents),
+                lambda contents=contents: list(map(model.classify, contents)),
+                lambda contents=contents: list(map(model.explain, contents)),
+                turns=3,
+            )
+        costs = [learning / len(lessons), *(it / len(contents) for it in judging)]
+        row(name, *(f"{1000 * cost:,.0f}" for cost in costs))
+
+
+def one_more(corpora, folder):
+    """`Filter.learn`, durable, averaged over enough lessons to include their refit."""
+    heading("Lessons in the model", "One more", "Median")
+    for size in (1000, 100_000):
+        pairs = workloads.enlarged(mail(corpora)["spamassassin"][::-1], 20)
+        with Filter(Path(folder, f"{size}.db")) as model:
+            model.learn_many(islice(pairs, size))
+            times = [
+                race(lambda pair=pair: model.learn(*pair), turns=1)[0]
+                for pair in islice(pairs, size // 7 + 1)
+            ]
+        row(f"{size:,}", f"{statistics.fmean(times):.2f} ms", f"{statistics.median(times):.2f} ms")
+
+
+def script(name, corpus):
+    def section(corpora, folder):
+        subprocess.run([sys.executable, Path(__file__).with_name(name), corpora / corpus], check=True)
+
+    section.__doc__ = f"benchmarks/{name}"
+    return section
+
+
+SECTIONS = {
+    "classify": classify,
+    "learn": learn,
+    "one-message": one_message,
+    "library": library,
+    "one-more": one_more,
+    "estimators": script("estimators.py", "enron2.jsonl"),
+    "servers": script("servers.py", "spamassassin/index"),
+    "imap": script("imap.py", "spamassassin/index"),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (default: all)")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"unknown section {unknown.pop()!r}")
+    for name in args.sections or SECTIONS:
+        print(f"\n{name}: {SECTIONS[name].__doc__}\n", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            SECTIONS[name](args.corpora, folder)
+
+
+if __name__ == "__main__":
+    main()
