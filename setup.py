@@ -6,12 +6,14 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
+FLAGS = ["-O3", "-g0", "-fno-plt", "-Wno-sign-compare"]
+FLAGS += ["-ffp-contract=off"]  # without fused multiply-add, every processor gives the same scores
+
 extensions = [
     Extension(
         ".".join(path.with_suffix("").parts[1:]),
         [str(path)],
-        # Without fused multiply-add, every processor gives the same scores.
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=off", "-Wno-sign-compare"],
+        extra_compile_args=FLAGS,
     )
     for path in sorted(Path("src").rglob("*.py"))
     if path.read_bytes().startswith(b"# cython:")

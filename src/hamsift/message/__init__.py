@@ -2,33 +2,44 @@
 
 from __future__ import annotations
 
+from hamsift.message import identities
 from hamsift.message.content import Message, WordCounts
+from hamsift.message.mime import parts_of
 from hamsift.message.reader import read_mail, read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import email.message
 
-__all__ = ["Message", "WordCounts", "identity", "read"]
+__all__ = ["Message", "WordCounts", "identity", "read", "read_and_identify"]
 
 
 def read(content: str | bytes | email.message.Message) -> Message:
     """Read a bare text (str) or a mail. Any content can be read, unless it is past a limit."""
     if isinstance(content, str):
         return read_text(str.__str__(content))
-    return read_mail(content if type(content) is bytes else _as_bytes(content))
+    return read_mail(parts_of(content if type(content) is bytes else _as_bytes(content)))
 
 
 def identity(content: str | bytes | email.message.Message | WordCounts) -> bytes:
     """Return 16 bytes that are the same for the same lesson."""
-    # Only learning needs it, and it loads OpenSSL.
-    import hamsift.message.identities as identities
-
     if isinstance(content, WordCounts):
         return identities.of_text("word-counts", content.id)
     if isinstance(content, str):
         return identities.of_text("text", content.replace("\r\n", "\n").strip())
-    return identities.of_mail(_as_bytes(content))
+    raw = _as_bytes(content)
+    return identities.of_mail(raw, parts_of(raw))
+
+
+def read_and_identify(
+    content: str | bytes | email.message.Message | WordCounts,
+) -> tuple[Message | WordCounts, bytes]:
+    """Both of the above, with one walk over a mail."""
+    if isinstance(content, (str, WordCounts)):
+        return read(content) if isinstance(content, str) else content, identity(content)
+    raw = _as_bytes(content)
+    parts = parts_of(raw)
+    return read_mail(parts), identities.of_mail(raw, parts)
 
 
 def _as_bytes(mail: bytes | email.message.Message) -> bytes:

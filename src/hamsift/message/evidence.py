@@ -12,11 +12,11 @@ from cython.cimports.libc.string import strlen, strncmp, strstr
 
 HEADERS = frozenset(
     """
-    from to cc reply-to sender message-id date in-reply-to references received
+    from to cc reply-to sender message-id date in-reply-to received
     content-type mime-version content-language content-class thread-index
     x-mailer user-agent x-mimeole organization x-originating-ip x-sender x-accept-language
-    list-id list-help list-post list-archive list-subscribe list-unsubscribe list-unsubscribe-post
-    mailing-list mail-followup-to errors-to precedence auto-submitted feedback-id
+    list-id list-unsubscribe list-unsubscribe-post
+    mailing-list mail-followup-to precedence auto-submitted feedback-id
     priority x-priority x-msmail-priority importance disposition-notification-to
     """.split()  # noqa: SIM905
 )

@@ -6,21 +6,34 @@ Models keep these digests and not the mail, so what goes into them cannot change
 
 from __future__ import annotations
 
-from hashlib import sha256
-
 import cython
 from cython.cimports.libc.string import strlen, strstr
 
 from hamsift.message import evidence, transfer, values
-from hamsift.message.mime import Part, parts_of
+from hamsift.message.mime import Part
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+_sha256 = cython.declare(object, None)
+
+
+@cython.cfunc
+def sha256(data: bytes) -> Any:
+    global _sha256
+    if _sha256 is None:
+        # Only learning needs it, and it loads OpenSSL.
+        from hashlib import sha256 as _sha256
+    return _sha256(data)
 
 
 def of_text(kind: str, text: str) -> bytes:
     return sha256(f"{kind}:{text}".encode(errors="surrogatepass")).digest()[:16]
 
 
-def of_mail(raw: bytes) -> bytes:
-    parts = parts_of(raw)
+def of_mail(raw: bytes, parts: list[Part]) -> bytes:
     first: dict[str, str] = parts[0].headers.first
     message_id, date = _id_and_date(raw, parts[0])
     sender = values.decode(first.get("from", ""), "")

@@ -9,7 +9,7 @@ from cython import bint
 from hamsift.message import charset, transfer, values
 from hamsift.message.content import Message
 from hamsift.message.evidence import untagged
-from hamsift.message.mime import Part, parts_of
+from hamsift.message.mime import Part
 from hamsift.message.normalise import check_length, normalise
 
 # Of alternatives, clients show the HTML, or else the plain text.
@@ -25,8 +25,7 @@ def read_text(text: str) -> Message:
     return Message(False, "", normalise(text, marks), [], [], [], " ".join(marks))
 
 
-def read_mail(raw: bytes) -> Message:
-    parts: list[Part] = parts_of(raw)
+def read_mail(parts: list[Part]) -> Message:
     # The words of `Message.structure`, as an ordered set.
     marks: dict[str, bool] = {}
     filenames: list[str] = []

@@ -139,6 +139,8 @@ class Counts:
         """The key's slot, or the free one where it belongs."""
         mask: size_t = (cython.cast(size_t, 1) << self.bits) - 1
         index: size_t = cython.cast(uint, key * SCATTER) >> (32 - self.bits)
+        # The first step on is taken too often to be predicted, so it is no branch.
+        index = (index + (min(self.slots[index].row, self.slots[index].key ^ key) != 0)) & mask
         while min(self.slots[index].row, self.slots[index].key ^ key):
             index = (index + 1) & mask
         return index

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from hamsift.errors import InputError
 from hamsift.filter import Filter
 from hamsift.scorer import Scorer
+from hamsift.settings import FALSE_POSITIVE_RATE
 from hamsift.sources.labels import SPELLINGS, WORDS, spelling
 from hamsift.verdict import Explanation
 
@@ -28,7 +29,7 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    false_positive_rate : float, default=0.001
+    false_positive_rate : float, default=0.002
         The share of good mail that `verdicts` may call spam.
     spam_label : default=None
         The label that means spam. It is needed only for `verdicts` and `explain`, and only if
@@ -42,7 +43,9 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
         The model.
     """
 
-    def __init__(self, *, false_positive_rate: float = 0.001, spam_label: object = None) -> None:
+    def __init__(
+        self, *, false_positive_rate: float = FALSE_POSITIVE_RATE, spam_label: object = None
+    ) -> None:
         self.false_positive_rate = false_positive_rate
         self.spam_label = spam_label
 
