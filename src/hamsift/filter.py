@@ -3,36 +3,30 @@
 from __future__ import annotations
 
 import os
-import time
-from _thread import RLock
-from itertools import islice
 
-from hamsift import settings
-from hamsift.errors import InputError
+from hamsift import settings, teaching
+from hamsift.errors import InputError, ModelError
 from hamsift.limits import LOCK_WAIT_SECONDS
 from hamsift.message import identity
 from hamsift.mirror import Mirror
 from hamsift.model.calibration import FEWEST_LESSONS
-from hamsift.model.evidence import raw_score, surprise
 from hamsift.scorer import Scorer, readable
 from hamsift.store import ledger, refitting, tables
 from hamsift.store.database import FORMAT, Transaction, connect
-from hamsift.store.state import Lesson
+from hamsift.store.state import IDENTITY_BYTES, Lesson, State
+from hamsift.teaching import COMMIT_LESSONS as COMMIT_LESSONS
+from hamsift.teaching import batches
 from hamsift.tokens import tokenise, trim
 from hamsift.verdict import Explanation, Verdict, probability
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any, Self, TypeVar
+    from collections.abc import Iterable
+    from typing import Any, Self
 
     from hamsift.scorer import Content
     from hamsift.store.refitting import Workspace
     from hamsift.watcher import Watcher
-
-    Item = TypeVar("Item")
-
-COMMIT_LESSONS = 2000
 
 
 def make_lesson(content: Content, label: str) -> Lesson:
@@ -48,14 +42,11 @@ def lesson_id(content: Content) -> str:
     return identity(content).hex()
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, COMMIT_LESSONS)):
-        yield batch
-
-
-def _missing(ham: int, spam: int) -> str | None:
+def _missing(state: State) -> str | None:
     """What a model still has to be taught before it can calibrate itself."""
+    if state.is_unweighed:
+        return "a bulk lesson is under way or was cut short: teach it again to finish it"
+    ham, spam = state.totals[:2]
     lacking = [
         f"{FEWEST_LESSONS - count} more {label}"
         for label, count in (("spam", spam), ("ham", ham))
@@ -87,7 +78,6 @@ class Filter:
             is_default=is_default,
             leans=starter and is_default,
         )
-        self._lock = RLock()
         self._watcher: Watcher | None = None
         if create or location == ":memory:":
             tables.create(self._database)
@@ -99,11 +89,10 @@ class Filter:
         self.close()
 
     def close(self) -> None:
-        if self._watcher:
-            self._watcher.stop()
-            self._watcher = None
-        with self._lock:
-            self._database.close()
+        watcher, self._watcher = self._watcher, None
+        if watcher:
+            watcher.stop()
+        self._database.close()
 
     @property
     def location(self) -> str:
@@ -131,22 +120,21 @@ class Filter:
 
     def scorer(self) -> Scorer:
         """The model as it is now, apart from its store and from later lessons."""
-        with self._lock:
-            return self._mirror.scorer_of(self._mirror.read())
+        if self._watcher:
+            from copy import deepcopy
+
+            return deepcopy(self._judge())
+        return self._mirror.scorer_of(self._mirror.read())
 
     def watch(self) -> None:
         """Follow the store and refit in the background, so that no verdict waits for either."""
         from hamsift.watcher import Watcher
 
-        self._refresh()
-        self._watcher = self._watcher or Watcher(self._refresh, self._refit_if_due)
+        self._mirror.scorer()
+        self._watcher = self._watcher or Watcher(self._database, self._mirror)
 
     def _judge(self, only: bytes | None = None) -> Scorer:
-        return (self._watcher and self._mirror.latest) or self._refresh(only)
-
-    def _refresh(self, only: bytes | None = None) -> Scorer:
-        with self._lock:
-            return self._mirror.scorer(only)
+        return (self._watcher and self._mirror.latest) or self._mirror.scorer(only)
 
     # Teaching
 
@@ -163,145 +151,141 @@ class Filter:
         self, lessons: Iterable[Lesson], workspace: Workspace | None = None
     ) -> dict[str, int]:
         """Like `learn_many`, for what `make_lesson` gave. A refit works in `workspace`."""
-        return self._teach(lessons, workspace, merging=False)
+        if workspace is not None or isinstance(lessons, list) or not self._is_new():
+            return self._teach(lessons, workspace)
+        early = refitting.HeadStart()
+        return self._teach(early.passing(lessons), early=early)
+
+    def _is_new(self) -> bool:
+        return not (self._watcher or (self._database.exists() and self._state().last_lesson))
+
+    def _state(self) -> State:
+        return tables.peek(self._database)
 
     def _teach(
-        self, lessons: Iterable[Lesson], workspace: Workspace | None = None, *, merging: bool
+        self,
+        lessons: Iterable[Lesson],
+        workspace: Workspace | None = None,
+        *,
+        early: refitting.HeadStart | None = None,
+        merging: bool = False,
     ) -> dict[str, int]:
         tally = dict.fromkeys(ledger.OUTCOMES, 0)
         try:
-            for batch in _batches(lessons):
-                with self._lock:
-                    tables.create(self._database)
-                    weighed = self._weigh(batch)
-                    for lesson in batch:
-                        lesson.time = lesson.time if merging else int(time.time())
-                    for outcome in ledger.add(
-                        self._database, batch, weighed=weighed, newest_wins=merging
-                    ):
-                        tally[outcome] += 1
-        finally:
-            # Even after a failure, what was committed needs its weights.
+            for batch in batches(lessons):
+                for outcome in teaching.teach(
+                    self._database, self._mirror, batch, merging=merging, refits=not self._watcher
+                ):
+                    tally[outcome] += 1
+        except InputError:
+            # What was committed needs its weights. After Ctrl-C or a failure of the store or
+            # the cluster, that is left to the next lesson.
             if any(tally.values()):
                 self._settle(workspace)
+            raise
+        if any(tally.values()):
+            if early:
+                early.finish(self._database, tally)
+            self._settle(workspace)
         return tally
-
-    def _weigh(self, batch: list[Lesson]) -> bool:
-        """Weigh each lesson by the model's surprise, unless the refit that follows will."""
-        if len(batch) > 1 and refitting.is_due(tables.read_state(self._database), len(batch)):
-            for lesson in batch:
-                lesson.weight = 0
-            return False
-        model = self._mirror.current(batch[0].vector if len(batch) == 1 else None)
-        for lesson in batch:
-            score = raw_score(model.counts, lesson.vector)
-            lesson.weight = int(surprise(score, lesson.spam, model.state.calibration.temperature))
-        return True
 
     def forget(self, content: Content) -> bool:
         """Returns whether the message was a lesson."""
         return self.forget_many([content]) > 0
 
     def forget_many(self, contents: Iterable[Content]) -> int:
-        return self._forget(ledger.forget, _batches(map(identity, contents)))
+        return self._forget(ledger.forget, batches(map(identity, contents)))
 
     def forget_id(self, id: str) -> bool:
         try:
             key = bytes.fromhex(id)
         except ValueError:
             key = b""
-        if len(key) != 16:
+        if len(key) != IDENTITY_BYTES:
             raise InputError(f"{id!r} is not a lesson id: 'hamsift inspect' shows a message's")
         return self._forget(ledger.forget, [[key]]) > 0
 
     def forget_older_than(self, seconds: float) -> int:
         """Forget what was taught longer ago than that."""
-        return self._forget(ledger.forget_before, [time.time() - seconds])
+        if not seconds >= 0:
+            raise InputError(f"{seconds} is not an age")
+        return self._forget(ledger.forget_before, [int(max(teaching.now() - 1000 * seconds, -1))])
 
     def _forget(self, remove: Any, selections: Iterable[object]) -> int:
         if self._mirror.is_unmade():
             return 0
-        forgotten = 0
-        for selection in selections:
-            with self._lock:
-                forgotten += remove(self._database, selection)
+        forgotten = sum(remove(self._database, selection) for selection in selections)
         self._settle()
         return forgotten
 
     def label_of(self, content: Content) -> str | None:
         """How the message was taught, if it was."""
         key = identity(content)
-        with self._lock:
-            known = {} if self._mirror.is_unmade() else ledger.labels(self._database, [key])
+        if self._mirror.is_unmade():
+            return None
+        with Transaction(self._database, write=False):
+            tables.read_state(self._database)
+            known = ledger.labels(self._database, [key])
         return ("spam" if known[key][0] else "ham") if known else None
 
     def refit(self, workspace: Workspace | None = None) -> None:
         """Weigh all lessons afresh and calibrate. This happens by itself when it is due."""
-        from hamsift.model.refit import Refit, fit
-
-        refit = Refit() if workspace is None else workspace
-        with self._lock:
-            seen, numbers = refitting.load(self._database, refit)
-        calibration = fit(refit)
-        with self._lock:
-            refitting.commit(self._database, refit, calibration, seen, numbers)
-
-    def _refit_if_due(self, workspace: Workspace | None = None) -> None:
-        with self._lock:
-            due = refitting.is_due(tables.read_state(self._database))
-        if due:
-            self.refit(workspace)
+        if not self._mirror.is_unmade():
+            refitting.refit(self._database, workspace)
+            self._catch_up()
 
     def _settle(self, workspace: Workspace | None = None) -> None:
-        if self._watcher:
-            self._refresh()
-            self._watcher.ask_for_refit()
-        else:
-            self._refit_if_due(workspace)
+        if (watcher := self._watcher) and workspace is None:
+            watcher.ask_for_refit()
+        elif refitting.is_due(self._state()):
+            refitting.refit(self._database, workspace)
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Let the very next verdict show a change."""
+        try:
+            if self._watcher:
+                self._mirror.scorer()
+        except ModelError:
+            pass  # the change is safe, and the watcher reports the fault
 
     # Upkeep
 
     def status(self) -> dict[str, Any]:
-        with self._lock:
-            counts = self._mirror.current().counts
-            scorer = self._mirror.scorer()
-            ham, spam = counts.lessons
-            return {
-                "model": self.location,
-                "spam": spam,
-                "ham": ham,
-                "tokens": len(counts),
-                "format": FORMAT,
-                "starter_share": scorer.starter_share,
-                "spam_cut": probability(scorer.spam_cut),
-                "ham_cut": probability(scorer.ham_cut),
-                "missing": _missing(ham, spam),
-            }
+        scorer = self._mirror.scorer()
+        model = self._mirror.current()
+        ham, spam = model.state.totals[:2]
+        return {
+            "model": self.location,
+            "spam": spam,
+            "ham": ham,
+            "tokens": len(model.counts),
+            "format": FORMAT,
+            "starter_share": scorer.starter_share,
+            "spam_cut": probability(scorer.spam_cut),
+            "ham_cut": probability(scorer.ham_cut),
+            "missing": _missing(model.state),
+        }
 
     def check(self) -> None:
         """Raise `ModelError` unless the model is sound and its counts agree with its ledger."""
-        with self._lock:
-            if not self._mirror.is_unmade():
-                ledger.check(self._database)
+        if not self._mirror.is_unmade():
+            ledger.check(self._database)
 
     def export(self, path: str | os.PathLike[str]) -> int:
         """Write the model to a portable file, and return the number of lessons."""
         from hamsift.store import export
 
-        with self._lock:
-            return export.write(self._database, os.fspath(path))
+        return export.write(self._database, os.fspath(path))
 
     def import_(self, path: str | os.PathLike[str]) -> dict[str, int]:
         """Restore an export into an empty model, or merge it into one that has lessons."""
         from hamsift.store import export
 
         path = os.fspath(path)
-        source = export.read_state(path)
-        for _ in export.read_lessons(path):
-            pass  # a damaged file must change nothing
-        with self._lock:
-            tables.create(self._database)
-            restored = ledger.restore(self._database, source, _batches(export.read_lessons(path)))
+        source = export.verified(path)
+        tables.create(self._database)
+        restored = ledger.restore(self._database, source, batches(export.read_lessons(path)))
         if restored is None:
             return self._teach(export.read_lessons(path), merging=True)
         self._settle()
@@ -313,6 +297,7 @@ class Filter:
         try:
             with Transaction(other, write=False):
                 tables.read_state(other)
+                tables.create(self._database)
                 return self._teach(ledger.lessons(other), merging=True)
         finally:
             other.close()

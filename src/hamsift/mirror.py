@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _thread import RLock
+
 from hamsift import starter
 from hamsift.model.counts import Counts
 from hamsift.scorer import Scorer
@@ -11,53 +13,58 @@ from hamsift.store.state import Snapshot, State
 
 
 class Mirror:
-    """For one thread at a time, except that any thread may use `latest`."""
+    """Its methods read the store, one thread at a time. Using `latest` never waits."""
 
     def __init__(
         self, database: Database, false_positive_rate: float, *, is_default: bool, leans: bool
     ) -> None:
-        self._database = database
+        self.database = database
+        self.latest: Scorer | None = None
         self._false_positive_rate = false_positive_rate
         self._is_default = is_default
         self._leans = leans
+        self._lock = RLock()
         self._snapshot: Snapshot | None = None
+        self._behind_latest: Snapshot | None = None
         self._asked_before = False
-        self.latest: Scorer | None = None
 
     def is_unmade(self) -> bool:
         """The default model reads as empty until its first lesson. Any other must exist."""
-        return self._is_default and not self._database.exists()
+        return self._is_default and not self.database.exists()
 
     def read(self, only: bytes | None = None) -> Snapshot:
         """A copy of its own for the caller."""
         if self.is_unmade():
             return Snapshot(State(), Counts())
-        with Transaction(self._database, write=False):
-            return tables.read(self._database, only)
+        with Transaction(self.database, write=False):
+            return tables.read(self.database, only)
 
     def current(self, only: bytes | None = None) -> Snapshot:
         """The model as it is now, or at least enough of it to score the vector `only`."""
-        first, self._asked_before = not self._asked_before, True
-        if first and only is not None:
-            # Most processes ask about one message and exit.
-            return self.read(only)
-        # If catching up fails half-way, the next try starts afresh.
-        old, self._snapshot = self._snapshot, None
-        if old is None:
-            new = self.read()
-        elif self.is_unmade():
-            new = old
-        else:
-            with Transaction(self._database, write=False):
-                new = tables.catch_up(self._database, old)
-        if new is not old:
-            self.latest = self.scorer_of(new)
-        self._snapshot = new
-        return new
+        with self._lock:
+            first, self._asked_before = not self._asked_before, True
+            if first and only is not None:
+                # Most processes ask about one message and exit.
+                return self.read(only)
+            # If catching up fails half-way, the next try starts afresh.
+            old, self._snapshot = self._snapshot, None
+            self._snapshot = self.read() if old is None else self._caught_up(old)
+            return self._snapshot
+
+    def _caught_up(self, old: Snapshot) -> Snapshot:
+        if self.is_unmade():
+            return self.read() if old.state.version else old
+        with Transaction(self.database, write=False):
+            return tables.catch_up(self.database, old)
 
     def scorer(self, only: bytes | None = None) -> Scorer:
-        snapshot = self.current(only)
-        return self.latest or self.scorer_of(snapshot)
+        with self._lock:
+            snapshot = self.current(only)
+            if snapshot is not self._snapshot:
+                return self.scorer_of(snapshot)
+            if self.latest is None or snapshot is not self._behind_latest:
+                self.latest, self._behind_latest = self.scorer_of(snapshot), snapshot
+            return self.latest
 
     def scorer_of(self, snapshot: Snapshot) -> Scorer:
         share = starter.share(*snapshot.counts.lessons) if self._leans else 0.0

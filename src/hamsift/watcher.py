@@ -1,56 +1,96 @@
-"""The background threads of a long-lived `Filter`: one follows the store, and one refits."""
+"""The background threads of a long-lived `Filter`: one follows the store, and one refits.
+
+Each has its own connection, so that a lesson waiting for the write lock holds up neither.
+"""
 
 from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Callable
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
-from hamsift.errors import ModelError
+from hamsift.errors import HamsiftError
+from hamsift.store import refitting, tables
+from hamsift.store.database import POLL_SECONDS, Database
 
-POLL_SECONDS = 0.2
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from hamsift.mirror import Mirror
 
 log = logging.getLogger("hamsift")
 
 
 class Watcher:
-    def __init__(self, refresh: Callable[[], object], refit_if_due: Callable[[], None]) -> None:
+    def __init__(self, database: Database, mirror: Mirror) -> None:
+        self._database = database
+        self._mirror = mirror
+        mirror.database = database.twin()
         self._stopping = threading.Event()
-        self._refit_wanted = threading.Event()
+        self._chores: SimpleQueue[bool] = SimpleQueue()
         self._threads = [
-            threading.Thread(target=self._follow, args=[refresh], daemon=True),
-            threading.Thread(target=self._refit, args=[refit_if_due], daemon=True),
+            threading.Thread(target=work, name="hamsift", daemon=True)
+            for work in (self._follow, self._refit)
         ]
         for thread in self._threads:
             thread.start()
 
     def ask_for_refit(self) -> None:
-        self._refit_wanted.set()
+        """If one is due."""
+        if self._chores.empty():
+            self._chores.put(True)
 
     def stop(self) -> None:
+        """A refit that has been asked for is finished first."""
         self._stopping.set()
-        self._refit_wanted.set()
+        self._chores.put(False)
         for thread in self._threads:
             thread.join()
+        self._mirror.database.close()
+        self._mirror.database = self._database
 
-    def _follow(self, refresh: Callable[[], object]) -> None:
+    @contextmanager
+    def _twin(self) -> Iterator[Database]:
+        twin = self._database.twin()
+        try:
+            yield twin
+        finally:
+            if twin is not self._database:
+                twin.close()
+
+    def _follow(self) -> None:
         failing = False
-        while not self._stopping.wait(POLL_SECONDS):
-            try:
-                refresh()
-            except ModelError as error:
-                if not failing:
-                    log.warning("%s; verdicts go on from memory", error)
-                failing = True
-            else:
+        with self._twin() as listener:
+            while not self._stopping.is_set():
                 if failing:
-                    log.warning("the model can be read again")
-                failing = False
+                    self._stopping.wait(POLL_SECONDS)
+                if failing or listener.wait_for_change(self._stopping):
+                    failing = not self._refresh(quietly=failing)
+                self._database.rest()
+                self._mirror.database.rest()
 
-    def _refit(self, refit_if_due: Callable[[], None]) -> None:
-        while self._refit_wanted.wait() and not self._stopping.is_set():
-            self._refit_wanted.clear()
+    def _refresh(self, *, quietly: bool) -> bool:
+        try:
+            self._mirror.scorer()
+        except Exception as error:  # even after a bug or a want of memory, it must try again
+            if not quietly:
+                _complain(error, "verdicts go on from memory")
+            return False
+        if quietly:
+            log.warning("the model can be read again")
+        return True
+
+    def _refit(self) -> None:
+        while self._chores.get():
             try:
-                refit_if_due()
-            except ModelError as error:
-                log.warning("%s; the refit waits for the next lesson", error)
+                if refitting.is_due(tables.peek(self._mirror.database)):
+                    with self._twin() as database:
+                        refitting.refit(database)
+            except Exception as error:
+                _complain(error, "the refit waits for the next lesson")
+
+
+def _complain(error: Exception, outcome: str) -> None:
+    log.warning("%s; %s", error if isinstance(error, HamsiftError) else repr(error), outcome)

@@ -25,10 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    # All are opened before the first is merged, so that a wrong one changes nothing.
+    # All are checked before the first is merged, so that a wrong one changes nothing.
     for model in args.paths:
         with Filter(model) as other:
-            other.status()
+            other.check()
     counts: Counter[str] = Counter()
     with options.open_filter(args) as filter:
         for model in args.paths:

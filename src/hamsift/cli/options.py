@@ -19,7 +19,7 @@ MODEL_OPTIONS = {
     "--false-positive-rate": (
         "false_positive_rate",
         "RATE",
-        "the share of good mail that may be marked spam (default: 0.1%%)",
+        "the share of good mail that may be marked spam (default: 0.2%%)",
     ),
 }
 

@@ -31,9 +31,18 @@ def warn(message: str) -> None:
     """Write a line to standard error. Where that is closed or full, the work goes on."""
     try:
         if sys.stderr:
-            print("hamsift:", safe(message), file=sys.stderr, flush=True)
+            print("hamsift:", safe(_without_passwords(message)), file=sys.stderr, flush=True)
     except OSError:
         sys.stderr = None
+
+
+def _without_passwords(message: str) -> str:
+    """A URL that lands in the wrong place on the command line is quoted back as a mistake."""
+    for argument in sys.argv:
+        address = argument.partition("://")[2]
+        if ":" in address.rpartition("@")[0] or "password=" in address:
+            message = message.replace(address, "...").replace(repr(address)[1:-1], "...")
+    return message
 
 
 def json_line(value: Mapping[str, object]) -> str:

@@ -15,7 +15,6 @@ from typing import Any
 
 from hamsift.errors import InputError, ModelError
 from hamsift.model.calibration import Calibration
-from hamsift.model.counts import WEIGHT_ONE, blocks_needed
 from hamsift.store import ledger, tables
 from hamsift.store.database import FORMAT, Database, Transaction
 from hamsift.store.state import Lesson, State
@@ -24,7 +23,6 @@ from hamsift.tokens import SCHEME
 KIND = "hamsift export"
 LABELS = ("ham", "spam")
 LINE_BYTES = 1 << 20
-MAX_WEIGHT = 64 * WEIGHT_ONE
 
 
 def write(database: Database, path: str) -> int:
@@ -39,7 +37,7 @@ def write(database: Database, path: str) -> int:
                 "format": FORMAT,
                 "scheme": SCHEME,
                 "lessons": state.lessons,
-                "changes": state.changes,
+                "changes": state.lessons if state.is_unweighed else state.changes,
                 "calibration": state.calibration.numbers(),
             }
             file.write(json.dumps(header).encode() + b"\n")
@@ -70,11 +68,16 @@ def _replacing(path: str) -> Iterator[gzip.GzipFile]:
             raw.flush()
             os.fsync(descriptor)
         os.replace(draft, target)
+    descriptor = os.open(os.path.dirname(target), os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _is_export(path: str) -> bool:
     try:
-        read_state(path)
+        _read_state(path)
     except (InputError, ModelError):
         return False
     return True
@@ -85,29 +88,39 @@ def _reading(path: str) -> Iterator[tuple[dict[str, Any], Iterator[Any]]]:
     try:
         with gzip.open(path) as file:
             rows = map(json.loads, iter(lambda: file.readline(LINE_BYTES), b""))
-            header = next(rows, {})
+            header: Any = next(rows, {})
             if header["kind"] != KIND:
                 raise ValueError
             tables.check_versions(path, header["format"], header["scheme"])
             yield header, rows
     except (
-        gzip.BadGzipFile, zlib.error, EOFError, LookupError, RecursionError, TypeError, ValueError
+        gzip.BadGzipFile, zlib.error, EOFError,
+        ArithmeticError, LookupError, RecursionError, TypeError, ValueError,
     ) as error:  # fmt: skip
         raise InputError(f"{path} is not a hamsift export, or is damaged") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def read_state(path: str) -> State:
+def verified(path: str) -> State:
+    """Read the whole file, so that a damaged one changes nothing, and return its header."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"cannot import {path}: it is not a regular file")
+    met = set()
+    for lesson in read_lessons(path):
+        if lesson.identity in met:
+            raise InputError(f"{path} is damaged: it has lesson {lesson.identity.hex()} twice")
+        met.add(lesson.identity)
+    return _read_state(path)
+
+
+def _read_state(path: str) -> State:
     with _reading(path) as (header, _):
         numbers = [float(number) for number in header["calibration"]]
-        if not all(map(math.isfinite, numbers)):
-            raise ValueError
         state = State()
-        state.changes, state.calibration = (
-            _within(header["changes"], 1 << 62),
-            Calibration(*numbers),
-        )
+        state.changes, state.calibration = int(header["changes"]), Calibration(*numbers)
+        if not (all(map(math.isfinite, numbers)) and 0 <= state.changes < 1 << 62):
+            raise ValueError
         return state
 
 
@@ -115,21 +128,16 @@ def read_lessons(path: str) -> Iterator[Lesson]:
     with _reading(path) as (header, rows):
         count = 0
         for row in rows:
-            vector = base64.b64decode(row["tokens"], validate=True)
-            blocks_needed(vector, 0)  # refuses a malformed vector
-            yield Lesson(
+            lesson = Lesson(
                 bytes.fromhex(row["id"]),
                 bool(LABELS.index(row["label"])),
-                vector,
-                _within(row["weight"], MAX_WEIGHT),
-                _within(row["time"], 1 << 62),
+                base64.b64decode(row["tokens"], validate=True),
+                row["weight"],
+                row["time"],
             )
+            if not lesson.is_sound():
+                raise ValueError
+            yield lesson
             count += 1
         if count != header["lessons"]:
             raise ValueError
-
-
-def _within(number: object, highest: int) -> int:
-    if not isinstance(number, int) or not 0 <= number <= highest:
-        raise ValueError
-    return number

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from hamsift.errors import ModelError
 from hamsift.model.counts import Counts
 from hamsift.store import tables
 from hamsift.store.database import Database, Transaction
@@ -13,14 +12,25 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
 
 LEARNED, RELABELLED, ALREADY_KNOWN = OUTCOMES = "learned", "relabelled", "already_known"
-_LESSONS = "SELECT identity, spam, vector, weight, time FROM lessons JOIN vectors USING (number)"
 
 
-def lessons(database: Database, after: int = 0) -> Iterator[Lesson]:
-    """The lessons numbered above `after`, oldest first. Call it inside a transaction."""
-    query = f"{_LESSONS} WHERE number > ? ORDER BY number"
-    for identity, spam, vector, weight, time in database.rows(query, (after,)):
-        yield Lesson(identity, bool(spam), vector, weight, time)
+def numbered(
+    database: Database, condition: str = "number > ?", parameters: Sequence[object] = (0,)
+) -> Iterator[tuple[int, Lesson]]:
+    """The lessons, oldest first. Call it inside a transaction."""
+    query = (
+        "SELECT number, identity, spam, vector, weight, time "
+        f"FROM lessons LEFT JOIN vectors USING (number) WHERE {condition} ORDER BY number"
+    )
+    for number, identity, spam, vector, weight, time in database.stream(query, parameters):
+        lesson = Lesson(identity, bool(spam), vector, weight, time)
+        if not lesson.is_sound():
+            raise database.damage(f"lesson {number} cannot be read")
+        yield number, lesson
+
+
+def lessons(database: Database) -> Iterator[Lesson]:
+    return (lesson for _, lesson in numbered(database))
 
 
 def labels(database: Database, identities: Sequence[bytes]) -> dict[bytes, tuple[bool, int]]:
@@ -35,7 +45,7 @@ def add(
     """Teach the lessons in order, and return the outcome of each.
 
     Unless they are `weighed`, a refit is owed. A known message takes the new label, or with
-    `newest_wins` whichever was taught later.
+    `newest_wins` the label and time of whichever was taught later.
     """
     with Transaction(database, write=True):
         state = tables.read_state(database)
@@ -45,6 +55,9 @@ def add(
             spam, time = known.get(lesson.identity, (None, 0))
             if spam == lesson.spam or (newest_wins and time > lesson.time):
                 outcomes.append(ALREADY_KNOWN)
+                if newest_wins and time < lesson.time:
+                    update = "UPDATE lessons SET time = ? WHERE identity = ?"
+                    database.execute(update, (lesson.time, lesson.identity))
             else:
                 outcomes.append(LEARNED if spam is None else RELABELLED)
                 known[lesson.identity] = lesson.spam, lesson.time
@@ -71,6 +84,7 @@ def restore(database: Database, source: State, batches: Iterable[Sequence[Lesson
         for batch in batches:
             _insert(database, state, counts, batch)
         state.calibration, state.changes = source.calibration, source.changes
+        state.fitted = state.version + 1
         tables.replace(database, state, counts)
         return state.lessons
 
@@ -79,8 +93,8 @@ def forget(database: Database, identities: Sequence[bytes]) -> int:
     return _forget(database, _among(identities), identities)
 
 
-def forget_before(database: Database, time: float) -> int:
-    return _forget(database, "time < ?", (time,))
+def forget_before(database: Database, time: int) -> int:
+    return _forget(database, "time <= ?", (time,))
 
 
 def _forget(database: Database, condition: str, parameters: Sequence[object]) -> int:
@@ -99,24 +113,21 @@ def _among(identities: Sequence[bytes]) -> str:
 
 
 def _insert(database: Database, state: State, change: Counts, batch: Sequence[Lesson]) -> None:
-    numbered = list(enumerate(batch, state.last_lesson + 1))
+    rows = list(enumerate(batch, state.last_lesson + 1))
     state.last_lesson += len(batch)
     for lesson in batch:
         change.add(lesson.vector, lesson.spam, lesson.weight)
-    database.execute_many(
-        "INSERT INTO lessons VALUES (?, ?, ?, ?, ?)",
-        [(number, it.identity, int(it.spam), it.weight, it.time) for number, it in numbered],
+    database.insert(
+        "lessons", [(number, it.identity, int(it.spam), it.weight, it.time) for number, it in rows]
     )
-    database.execute_many(
-        "INSERT INTO vectors VALUES (?, ?)", [(number, it.vector) for number, it in numbered]
-    )
+    database.insert("vectors", [(number, it.vector) for number, it in rows])
 
 
 def _delete(
     database: Database, change: Counts, condition: str, parameters: Sequence[object]
 ) -> None:
-    for _, spam, vector, weight, _ in database.rows(f"{_LESSONS} WHERE {condition}", parameters):
-        change.add(vector, spam, weight, -1)
+    for _, lesson in numbered(database, condition, parameters):
+        change.add(lesson.vector, lesson.spam, lesson.weight, -1)
     numbers = f"SELECT number FROM lessons WHERE {condition}"
     database.execute(f"DELETE FROM vectors WHERE number IN ({numbers})", parameters)
     database.execute(f"DELETE FROM lessons WHERE {condition}", parameters)
@@ -130,4 +141,4 @@ def check(database: Database) -> None:
         for lesson in lessons(database):
             remainder.add(lesson.vector, lesson.spam, lesson.weight, -1)
     if len(remainder) or any(remainder.totals):
-        raise ModelError(f"the counts of {database.name} do not agree with its ledger")
+        raise database.damage("its counts do not agree with its ledger")

@@ -5,19 +5,21 @@ The slow part works on a snapshot, with no lock. The commit then folds in what c
 
 from __future__ import annotations
 
+from hamsift.errors import HamsiftError
 from hamsift.store import ledger, tables
 from hamsift.store.database import Database, Transaction
-from hamsift.store.state import State
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
     from typing import Protocol
 
     from hamsift.model.calibration import Calibration
     from hamsift.model.counts import Counts
+    from hamsift.store.state import Lesson, State
 
     class Workspace(Protocol):
-        """Where a refit keeps its lessons: a `hamsift.model.refit.Refit`, or several."""
+        """Where one refit keeps its lessons: a `hamsift.model.refit.Refit`, or a cluster."""
 
         def __len__(self) -> int: ...
         def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None: ...
@@ -27,45 +29,97 @@ if TYPE_CHECKING:
 
 
 REFIT_SHARE = 1 / 8
+ATTEMPTS = 5
+UPDATE_ROWS = 2000
+
+
+class LessonsLostError(HamsiftError):
+    """A workspace lost some of its lessons, and has emptied itself for another attempt."""
 
 
 def is_due(state: State, coming: int = 0) -> bool:
     """Whether a refit is due, or will be after `coming` more lessons."""
     changed = state.changes + coming
-    return state.unweighed > state.fitted or changed >= max(
-        1, REFIT_SHARE * (state.lessons + coming)
-    )
+    return state.is_unweighed or changed >= max(1, REFIT_SHARE * (state.lessons + coming))
 
 
-def load(database: Database, refit: Workspace) -> tuple[State, set[int]]:
-    """Hand every lesson to `refit`. Returns the state and the lessons' numbers, for `commit`."""
+def refit(database: Database, workspace: Workspace | None = None) -> None:
+    from hamsift.model.refit import Refit, fit
+
+    workspace = Refit() if workspace is None else workspace
+    for attempts_left in reversed(range(ATTEMPTS)):
+        try:
+            seen, numbers = _load(database, workspace)
+            return _commit(database, workspace, fit(workspace), seen, numbers)
+        except LessonsLostError:
+            if not attempts_left:
+                raise
+    return None
+
+
+class HeadStart:
+    """A new model's first refit, loaded as the lessons arrive and the workers are still busy."""
+
+    def __init__(self) -> None:
+        from hamsift.model.refit import Refit
+
+        self._refit = Refit()
+
+    def passing(self, lessons: Iterable[Lesson]) -> Iterator[Lesson]:
+        met = set()
+        for lesson in lessons:
+            if lesson.identity not in met:
+                met.add(lesson.identity)
+                self._refit.add(len(met), lesson.identity, lesson.spam, lesson.vector)
+            yield lesson
+
+    def finish(self, database: Database, tally: dict[str, int]) -> None:
+        """Refit, if the ledger is known to be just these lessons, numbered from 1."""
+        from hamsift.model.refit import fit
+
+        seen, count = tables.peek(database), len(self._refit)
+        is_ours = count == tally[ledger.LEARNED] == seen.last_lesson == seen.lessons
+        if is_ours and not tally[ledger.RELABELLED] and is_due(seen):
+            _commit(database, self._refit, fit(self._refit), seen, set(range(1, count + 1)))
+
+
+def _load(database: Database, workspace: Workspace) -> tuple[State, set[int]]:
     numbers = set()
     with Transaction(database, write=False):
         state = tables.read_state(database)
-        query = "SELECT number, identity, spam, vector FROM lessons JOIN vectors USING (number)"
-        for number, identity, spam, vector in database.rows(query):
-            refit.add(number, identity, spam, vector)
+        for number, lesson in ledger.numbered(database):
+            workspace.add(number, lesson.identity, lesson.spam, lesson.vector)
             numbers.add(number)
     return state, numbers
 
 
-def commit(
-    database: Database, refit: Workspace, calibration: Calibration, seen: State, numbers: set[int]
+def _commit(
+    database: Database, workspace: Workspace, fitted: Calibration, seen: State, numbers: set[int]
 ) -> None:
     with Transaction(database, write=True):
         state = tables.read_state(database)
+        if state.origin != seen.origin or state.version < seen.version:
+            return  # the model has been replaced
         if state.fitted > seen.version:
             return  # another process has refitted from a later snapshot
-        old = dict(database.rows("SELECT number, weight FROM lessons"))
-        counts, weights = refit.finish(numbers - old.keys())
+        old = dict(database.stream("SELECT number, weight FROM lessons"))
+        counts, weights = workspace.finish(numbers - old.keys())
         late = 0
-        for lesson in ledger.lessons(database, after=seen.last_lesson):
+        for _, lesson in ledger.numbered(database, parameters=(seen.last_lesson,)):
             counts.add(lesson.vector, lesson.spam, lesson.weight)
             late += 1
-        database.execute_many(
-            "UPDATE lessons SET weight = ? WHERE number = ?",
-            [(weight, number) for number, weight in weights.items() if weight != old[number]],
-        )
+        _reweigh(database, (item for item in weights.items() if item[1] != old[item[0]]))
         state.changes = late + len(numbers) - len(weights)
-        state.fitted, state.calibration = seen.version, calibration
+        state.fitted, state.calibration = seen.version, fitted
         tables.replace(database, state, counts)
+
+
+def _reweigh(database: Database, weights: Iterable[tuple[int, int]]) -> None:
+    """There are few distinct weights, so few statements do, and the lock is soon free."""
+    groups: dict[int, list[int]] = {}
+    for number, weight in weights:
+        groups.setdefault(weight, []).append(number)
+    for weight, numbers in groups.items():
+        for start in range(0, len(numbers), UPDATE_ROWS):
+            listed = ",".join(map(str, numbers[start : start + UPDATE_ROWS]))
+            database.execute(f"UPDATE lessons SET weight = ? WHERE number IN ({listed})", (weight,))

@@ -7,11 +7,17 @@ from binascii import crc32
 
 from hamsift.errors import ModelError
 from hamsift.model.calibration import Calibration
-from hamsift.model.counts import Counts
+from hamsift.model.counts import WEIGHT_ONE, Counts
+from hamsift.tokens import FIELDS
+
+IDENTITY_BYTES = 16
+MAX_WEIGHT = 64 * WEIGHT_ONE
+
+_FIELD_SIZES = struct.Struct(f"<{len(FIELDS)}I")
 
 
 class Lesson:
-    """A message as the ledger knows it. `weight` and `time` are set when it is taught."""
+    """A message as the ledger knows it. Teaching sets `weight` and `time` (in milliseconds)."""
 
     __slots__ = ("identity", "spam", "time", "vector", "weight")
 
@@ -27,11 +33,28 @@ class Lesson:
     def __reduce__(self) -> tuple[object, ...]:
         return Lesson, (self.identity, self.spam, self.vector, self.weight, self.time)
 
+    def is_sound(self) -> bool:
+        """Whether values that were read from outside can be a lesson."""
+        vector, head = self.vector, _FIELD_SIZES.size
+        return (
+            type(self.identity) is type(vector) is bytes
+            and type(self.weight) is type(self.time) is int
+            and len(self.identity) == IDENTITY_BYTES
+            and 0 <= self.weight <= MAX_WEIGHT
+            and 0 <= self.time < 1 << 62
+            and len(vector) >= head
+            and len(vector) == head + 4 * sum(_FIELD_SIZES.unpack_from(vector))
+        )
+
 
 class State:
     """All of a model but its lessons and its tokens' counts. Every commit rewrites it."""
 
     _NUMBERS = struct.Struct("<8q6q")
+
+    # Random marks, stored beside the rest, which tell a model from one that has taken its place.
+    origin = 0  # of the model
+    stamp = 0  # of the commit
 
     def __init__(self) -> None:
         self.version = 0  # commits so far
@@ -48,6 +71,11 @@ class State:
     @property
     def lessons(self) -> int:
         return self.totals[0] + self.totals[1]
+
+    @property
+    def is_unweighed(self) -> bool:
+        """Whether some lessons count for nothing until the next refit."""
+        return self.unweighed > self.fitted
 
     def pack(self) -> bytes:
         fitted = self.calibration.numbers()

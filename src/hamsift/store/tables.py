@@ -6,14 +6,16 @@ message reads only its own buckets, and a daemon reads only the rows that it has
 Once the journal passes a share of the buckets' size it is folded into them, which keeps the
 amortised cost of a lesson the same in a model of any size.
 
-Every function here runs inside its caller's transaction.
+All but `create` and `peek` run inside their caller's transaction.
 """
 
 from __future__ import annotations
 
+import os
+
 from hamsift.errors import ModelError
 from hamsift.model.counts import RECORD_BYTES, Counts, blocks_needed
-from hamsift.store.database import FORMAT, Database
+from hamsift.store.database import FORMAT, Database, Transaction
 from hamsift.store.state import Snapshot, State
 from hamsift.tokens import SCHEME
 
@@ -23,28 +25,47 @@ JOURNAL_MINIMUM = 256 * 1024
 
 
 def create(database: Database) -> None:
+    first = State().pack(), _mark(), _mark()
     database.create(
         [
-            ("INSERT INTO state VALUES (?, ?, ?)", (FORMAT, SCHEME, State().pack())),
+            ("INSERT INTO state VALUES (?, ?, ?, ?, ?)", (FORMAT, SCHEME, *first)),
             ("INSERT INTO buckets VALUES (0, ?)", Counts().pack(0)),
         ]
     )
 
 
-def check_versions(name: str, format: int, scheme: int) -> None:
+def _mark() -> int:
+    return int.from_bytes(os.urandom(7))
+
+
+def check_versions(name: str, format: object, scheme: object) -> None:
     if format != FORMAT or scheme != SCHEME:
         raise ModelError(
-            f"{name} has format {format} and token scheme {scheme}, but this hamsift reads "
+            f"{name} has format {format!r} and token scheme {scheme!r}, but this hamsift reads "
             f"format {FORMAT} and token scheme {SCHEME}; upgrade hamsift"
         )
 
 
 def read_state(database: Database) -> State:
+    # Every format starts this table with the same two columns.
     rows = list(database.rows("SELECT * FROM state"))
-    if len(rows) != 1:
-        raise ModelError(f"the state of {database.name} is damaged")
-    check_versions(database.name, *rows[0][:2])
-    return State.unpack(rows[0][2])
+    try:
+        [(format, scheme, *rest)] = rows
+    except ValueError:
+        raise database.damage("its state is missing") from None
+    check_versions(database.name, format, scheme)
+    try:
+        data, origin, stamp = rest
+        state = State.unpack(data)
+    except (ModelError, TypeError, ValueError):
+        raise database.damage("its state cannot be read") from None
+    state.origin, state.stamp = origin, stamp
+    return state
+
+
+def peek(database: Database) -> State:
+    with Transaction(database, write=False):
+        return read_state(database)
 
 
 def read(database: Database, only: bytes | None = None) -> Snapshot:
@@ -55,24 +76,31 @@ def read(database: Database, only: bytes | None = None) -> Snapshot:
         wanted = blocks_needed(only, state.bucket_bits)
         query += f" WHERE bucket IN ({','.join(map(str, wanted)) or 'NULL'})"
         expected = len(wanted)
-    counts = Counts()
     blocks = _blocks(database, query, expected) + _journal(database, state.folded, state)
+    counts = Counts()
     counts.reserve(sum(map(len, blocks)) // RECORD_BYTES)
-    for block in blocks:
-        counts.add_block(block)
-    return Snapshot(state, counts)
+    return _summed(database, state, counts, blocks)
 
 
 def catch_up(database: Database, snapshot: Snapshot) -> Snapshot:
     """The model as it is now. The old snapshot's counts are reused where they can be."""
     state = read_state(database)
-    if state.version == snapshot.state.version:
+    if state.stamp == snapshot.state.stamp:
         return snapshot
-    if not state.folded <= snapshot.state.version < state.version:
+    query = "SELECT parent FROM journal WHERE version = ?"
+    if list(database.rows(query, (snapshot.state.version + 1,))) != [(snapshot.state.stamp,)]:
         return read(database)
-    for block in _journal(database, snapshot.state.version, state):
-        snapshot.counts.add_block(block)
-    return Snapshot(state, snapshot.counts)
+    blocks = _journal(database, snapshot.state.version, state)
+    return _summed(database, state, snapshot.counts, blocks)
+
+
+def _summed(database: Database, state: State, counts: Counts, blocks: list[bytes]) -> Snapshot:
+    try:
+        for block in blocks:
+            counts.add_block(block)
+    except ModelError:
+        raise database.damage("part of its counts cannot be read") from None
+    return Snapshot(state, counts)
 
 
 def _journal(database: Database, after: int, state: State) -> list[bytes]:
@@ -83,7 +111,7 @@ def _journal(database: Database, after: int, state: State) -> list[bytes]:
 def _blocks(database: Database, query: str, expected: int, *parameters: int) -> list[bytes]:
     blocks = [block for (block,) in database.rows(query, parameters) if type(block) is bytes]
     if len(blocks) != expected:
-        raise ModelError(f"part of the counts of {database.name} is missing")
+        raise database.damage("part of its counts is missing")
     return blocks
 
 
@@ -98,8 +126,8 @@ def append(database: Database, state: State, change: Counts) -> None:
         counts.totals = state.totals
         replace(database, state, counts)
     else:
+        database.insert("journal", [(state.version + 1, state.stamp, block)])
         _advance(database, state)
-        database.execute("INSERT INTO journal VALUES (?, ?)", (state.version, block))
 
 
 def replace(database: Database, state: State, counts: Counts) -> None:
@@ -112,8 +140,7 @@ def replace(database: Database, state: State, counts: Counts) -> None:
     _advance(database, state)
     database.execute("DELETE FROM journal")
     database.execute("DELETE FROM buckets")
-    blocks = enumerate(counts.pack(state.bucket_bits))
-    database.execute_many("INSERT INTO buckets VALUES (?, ?)", blocks)
+    database.insert("buckets", enumerate(counts.pack(state.bucket_bits)))
 
 
 def _advance(database: Database, state: State) -> None:
@@ -121,4 +148,4 @@ def _advance(database: Database, state: State) -> None:
     if max(state.totals[2:4]) >= 1 << 32:
         raise ModelError(f"{database.name} is full; make room with 'hamsift forget --older-than'")
     state.version += 1
-    database.execute("UPDATE state SET data = ?", (state.pack(),))
+    database.execute("UPDATE state SET data = ?, stamp = ?", (state.pack(), _mark()))
