@@ -43,5 +43,5 @@ class Calibration:
         place = min(max(log(RATES[0] / rate, 2), 0), len(RATES) - 1.001)
         lower, upper = self.cuts[int(place) : int(place) + 2]
         fitted = lower + place % 1 * (upper - lower)
-        doubt = 10 / hams**0.5 - 0.6
+        doubt = 13 / hams**0.5 - 0.85
         return max(min(fitted + doubt, safe), -HAM_CUT + strictness / 2, 0.0)
