@@ -146,20 +146,20 @@ def means(rows):
 
 
 def few_lessons(corpora, root):
-    """Learn 10 or 50 messages of each class, score others. The mean of random draws."""
+    """Learn so many spams and hams, and score others. The mean of random draws."""
     show("", *HEADINGS.values())
-    for size in (10, 50):
+    for spams, hams in ((10, 10), (50, 50), (300, 3), (300, 30)):
         rows = []
         for name, path in corpora.items():
-            draws = (drawn(examples(path), size, seed) for seed in range(DRAWS))
+            draws = (drawn(examples(path), spams, hams, seed) for seed in range(DRAWS))
             rows.append(means(headline(measure(plan)) for plan in draws))
-            show(f"{name}, {size} each", *rows[-1])
-        show(f"mean, {size} each", *means(rows))
+            show(f"{name}, {spams} + {hams}", *rows[-1])
+        show(f"mean, {spams} + {hams}", *means(rows))
 
 
-def drawn(corpus, size, seed):
+def drawn(corpus, spams, hams, seed):
     mixed = random.Random(seed).sample(corpus, len(corpus))
-    train = [it for it in mixed if it.spam][:size] + [it for it in mixed if not it.spam][:size]
+    train = [it for it in mixed if it.spam][:spams] + [it for it in mixed if not it.spam][:hams]
     learned = {it.identity for it in train}
     rest = [it for it in corpus if it.identity not in learned]
     return trials.held_out(train, random.Random(~seed).sample(rest, DRAW_TEST_MESSAGES))

@@ -108,6 +108,7 @@ def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int 
     ends = cython.declare(uint[256])
     words[0] = ends[0] = 0
     glued_end: size_t = 0
+    word = ""
     while count := _split(text, ends[0], len(text), words, ends):
         is_first: size_t = ends[0] == 0
         for index in range(count):
@@ -119,10 +120,10 @@ def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int 
             bag.add(opening_field, words + 1, opening)
         glued_end = _add_glued(bag, field, text, words, ends, count, glued_end)
         for index in range(count if bag.names is not None else 0):
-            word = _word(text, ends[index + 1])
+            before, word = word, _word(text, ends[index + 1])
             bag.name(field, words[index + 1], word)
             if index >= is_first:
-                bag.name(field + 1, pairs[index], f"{_word(text, ends[index])} {word}")
+                bag.name(field + 1, pairs[index], f"{before} {word}")
             if index < opening:
                 bag.name(opening_field, words[index + 1], word)
         words[0], ends[0] = words[count], ends[count]
