@@ -53,10 +53,10 @@ def classify(
 
 def lessons(partition: Partition) -> tuple[list[Lesson | None], list[BadRecord]]:
     """Make each record's lesson, or None where it is not to be taught."""
-    return each(_lesson, partition)
+    return each(lesson, partition)
 
 
-def _lesson(record: Record) -> Lesson | None:
+def lesson(record: Record) -> Lesson | None:
     if not record.taught:
         return None
     if not record.label:

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 
-from hamsift import settings, teaching
+from hamsift import settings
 from hamsift.errors import InputError, ModelError
 from hamsift.limits import LOCK_WAIT_SECONDS
-from hamsift.message import identity
+from hamsift.message import identity, read_and_identify
 from hamsift.mirror import Mirror
 from hamsift.model.calibration import FEWEST_LESSONS
 from hamsift.scorer import Scorer, readable
-from hamsift.store import ledger, refitting, tables
+from hamsift.store import ledger, refitting, tables, teaching
 from hamsift.store.database import FORMAT, Transaction, connect
 from hamsift.store.state import IDENTITY_BYTES, Lesson, State
-from hamsift.teaching import COMMIT_LESSONS as COMMIT_LESSONS
-from hamsift.teaching import batches
+from hamsift.store.teaching import batches
 from hamsift.tokens import tokenise, trim
 from hamsift.verdict import Explanation, Verdict, probability
 
@@ -33,8 +32,8 @@ def make_lesson(content: Content, label: str) -> Lesson:
     name = label.strip().lower() if isinstance(label, str) else label
     if name not in ("spam", "ham"):
         raise InputError(f"unknown label {label!r}: use 'spam' or 'ham'")
-    vector = trim(tokenise(readable(content)))
-    return Lesson(identity(content), name == "spam", vector)
+    message, key = read_and_identify(content)
+    return Lesson(key, name == "spam", trim(tokenise(message)))
 
 
 def lesson_id(content: Content) -> str:
@@ -174,7 +173,11 @@ class Filter:
         try:
             for batch in batches(lessons):
                 for outcome in teaching.teach(
-                    self._database, self._mirror, batch, merging=merging, refits=not self._watcher
+                    self._database,
+                    self._mirror.current,
+                    batch,
+                    merging=merging,
+                    refits=not self._watcher,
                 ):
                     tally[outcome] += 1
         except InputError:

@@ -5,10 +5,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from store.samples import label, pairs, scores, stored, tamper, taught, text
 
-from hamsift import Filter, InputError, ModelError, teaching
+from hamsift import Filter, InputError, ModelError
 from hamsift.filter import lesson_id, make_lesson
 from hamsift.model.refit import Refit
-from hamsift.store import tables
+from hamsift.store import tables, teaching
 
 NUMBERS = st.integers(0, 25)
 LESSONS = st.lists(st.tuples(NUMBERS, st.sampled_from(["spam", "ham"])), min_size=1, max_size=12)

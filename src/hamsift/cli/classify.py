@@ -36,10 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     partitions = inputs.given(args)
     first = list(islice(partitions, 2))
-    work = inputs.Work("Classifying", args.paths, args.jobs, bar=not output.on_terminal())
-    with work, options.open_filter(args) as filter:
+    bar = not output.on_terminal()
+    with (
+        options.open_filter(args) as filter,
+        options.open_cluster(args) as cluster,
+        inputs.Work("Classifying", args.paths, args.jobs, cluster, bar=bar) as work,
+    ):
         # For one message, the filter reads only a small part of its model.
-        alone = _is_one_message(first)
+        alone = not cluster and _is_one_message(first)
         judging = partial(bulk.classify, filter if alone else filter.scorer())
         partitions = chain(first, partitions)
         if output.on_terminal() and not args.json:

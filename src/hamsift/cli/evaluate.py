@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from hamsift.dask.cluster import Cluster
     from hamsift.evaluation.examples import Example
     from hamsift.evaluation.trials import Map, Trial
 
@@ -76,17 +77,25 @@ def _folds(text: str) -> int:
 
 
 def run(args: Namespace) -> int:
-    from hamsift.evaluation import trials
-    from hamsift.evaluation.methods import Method
-
     given = [(path, label) for label in ("spam", "ham") for path in getattr(args, label) or []]
     corpus_sources: Sources = [*((path, None) for path in args.paths), *given]
     test_sources: Sources = [(path, None) for path in args.test or []]
     _check(args, corpus_sources, test_sources)
+    with options.open_cluster(args) as cluster:
+        return _evaluate(args, cluster, corpus_sources, test_sources)
+
+
+def _evaluate(
+    args: Namespace, cluster: Cluster | None, corpus_sources: Sources, test_sources: Sources
+) -> int:
+    from hamsift.evaluation import trials
+    from hamsift.evaluation.methods import Method
+
     method = Method(args.method, settings.false_positive_rate(args.false_positive_rate))
-    (corpus, faults), (test, test_faults) = _read(args, corpus_sources), _read(args, test_sources)
+    corpus, faults = _read(args, cluster, corpus_sources)
+    test, test_faults = _read(args, cluster, test_sources)
     plan, procedure = _plan(args, corpus, test)
-    map = _map(args.jobs, len(corpus))
+    map = cluster.map if cluster else _map(args.jobs, len(corpus))
     with output.Progress("Scoring", sum(len(trial.test) for trial in plan)) as bar:
         evaluation = trials.run(method, plan, map, bar.advance)
     summary = evaluation.summary() | {"bad": faults + test_faults}
@@ -117,7 +126,7 @@ def _check(args: Namespace, corpus: Sources, test: Sources) -> None:
         raise InputError(f"cannot write the report {report!r}: its folder is missing or read-only")
 
 
-def _read(args: Namespace, sources: Sources) -> tuple[list[Example], int]:
+def _read(args: Namespace, cluster: Cluster | None, sources: Sources) -> tuple[list[Example], int]:
     """The examples, and the number of bad records."""
     from hamsift.evaluation.examples import of_partition
 
@@ -126,7 +135,7 @@ def _read(args: Namespace, sources: Sources) -> tuple[list[Example], int]:
         for path, label in sources
         for partition in inputs.opened(args, path, labels=True, need_labels=not label)
     )
-    with inputs.Work("Reading", [path for path, _ in sources], args.jobs) as work:
+    with inputs.Work("Reading", [path for path, _ in sources], args.jobs, cluster) as work:
         made = chain.from_iterable(work.results(partial(of_partition, args.method), found))
         examples = [example for example in made if example]
     if left_out := work.done - len(examples):

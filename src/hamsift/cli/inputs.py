@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import TypeVar
 
+    from hamsift.dask.cluster import Cluster
+
     Result = TypeVar("Result")
 
 HOPELESS_RECORDS = 1000  # a source that opens with so many bad records is refused as a whole
@@ -124,11 +126,19 @@ def _partitions(args: Namespace, path: str, labels: bool) -> Iterator[Partition]
 class Work(Progress):
     """One pass through a command's input, with a progress bar and a count of what went wrong."""
 
-    def __init__(self, title: str, paths: list[str], jobs: int | None, *, bar: bool = True) -> None:
+    def __init__(
+        self,
+        title: str,
+        paths: list[str],
+        jobs: int | None,
+        cluster: Cluster | None = None,
+        *,
+        bar: bool = True,
+    ) -> None:
         sizes = [sources.size(path) for path in paths] if bar and os.isatty(2) else []
         total = None if None in sizes else sum(filter(None, sizes))
         super().__init__(title, total or None, show=bar)
-        self._jobs = jobs
+        self._map = cluster.map if cluster else partial(bulk.ordered_map, jobs=jobs)
         self.done = self.faults = 0
 
     def results(
@@ -144,7 +154,7 @@ class Work(Progress):
                 sizes.append(partition.size)
                 yield partition
 
-        for results, faults in bulk.ordered_map(function, measured(), self._jobs):
+        for results, faults in self._map(function, measured()):
             for fault in faults:
                 warn(str(fault))
             self.done += len(results)

@@ -57,10 +57,13 @@ def run(args: Namespace) -> int:
     found = [_tried(args, path, label, keep=not n) for n, (path, label) in enumerate(wanted)]
     if args.text is not None:
         found = [[bulk.Labelled(inputs.text_partition(args.text), _bare_label(args))]]
-    work = inputs.Work("Learning", paths, args.jobs)
-    with work, options.open_filter(args) as filter:
+    with (
+        options.open_filter(args) as filter,
+        options.open_cluster(args) as cluster,
+        inputs.Work("Learning", paths, args.jobs, cluster) as work,
+    ):
         made = work.results(bulk.lessons, chain.from_iterable(found))
-        counts = filter.learn_lessons(_taught(made))
+        counts = filter.learn_lessons(_taught(made), cluster.workspace() if cluster else None)
     left_out = work.done - sum(counts.values())
     output.print_counts(counts | {"left_out": left_out, "bad": work.faults}, as_json=args.json)
     if left_out and any(label for _, label in wanted):

@@ -5,8 +5,10 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
+    from contextlib import AbstractContextManager
     from typing import Any
 
+    from hamsift.dask.cluster import Cluster
     from hamsift.filter import Filter
 
 # For each option of the model: its name in the arguments, its placeholder and its help.
@@ -53,12 +55,33 @@ def add_columns(parser: ArgumentParser) -> None:
 
 
 def add_jobs(parser: ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
         "--jobs",
         type=_count,
         metavar="N",
         help="how many processes work at once (default: all cores, on large inputs)",
     )
+    add("--scheduler", metavar="ADDRESS", help="do the work on this Dask cluster")
+
+
+def open_cluster(args: Namespace) -> AbstractContextManager[Cluster | None]:
+    """The cluster that --scheduler names. Without one, Dask is not imported."""
+    if args.scheduler is None:
+        return _NoCluster()
+    from hamsift.dask.cluster import connect
+
+    return connect(args.scheduler)
+
+
+class _NoCluster:
+    """`contextlib.nullcontext`, without the time that it takes to import."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *details: object) -> None:
+        pass
 
 
 def _count(text: str) -> int:

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 from hamsift import bulk
 from hamsift.errors import InputError
-from hamsift.filter import make_lesson
-from hamsift.message import Message, WordCounts, identity
-from hamsift.scorer import readable
+from hamsift.message import Message, WordCounts, read_and_identify
 from hamsift.sources import BadRecord, Partition, Record
+from hamsift.tokens import tokenise, trim
 
 WEIGHTED = "weighted"
 OPENING_CHARACTERS = 1000
@@ -44,12 +43,10 @@ def of_partition(method: str, partition: Partition) -> tuple[list[Example | None
 
 
 def example(source: str, content: bytes | str | WordCounts, label: str, method: str) -> Example:
-    message = readable(content)
+    message, identity = read_and_identify(content)
     opening = " ".join(_text(message)[: 4 * OPENING_CHARACTERS].split())[:OPENING_CHARACTERS]
-    if method == WEIGHTED:
-        lesson = make_lesson(content, label)
-        return Example(source, lesson.spam, lesson.identity, lesson.vector, opening)
-    return Example(source, label == "spam", identity(content), _word_counts(message), opening)
+    tokens = trim(tokenise(message)) if method == WEIGHTED else _word_counts(message)
+    return Example(source, label == "spam", identity, tokens, opening)
 
 
 def _text(message: Message | WordCounts) -> str:

@@ -10,11 +10,12 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from hamsift.errors import LimitError
-from hamsift.filter import COMMIT_LESSONS, Filter, make_lesson
+from hamsift.filter import Filter, make_lesson
 from hamsift.imap.mailbox import Mail
 from hamsift.imap.report import Report
 from hamsift.imap.rules import DELIBERATE, LESSONS, Status
 from hamsift.imap.state import State
+from hamsift.store.teaching import COMMIT_LESSONS
 
 if TYPE_CHECKING:
     from hamsift.store.state import Lesson

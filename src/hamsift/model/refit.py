@@ -45,7 +45,28 @@ def fit(refit: Any) -> Calibration:
         # A large model can afford to attend to its hardest lessons alone, so the temperature
         # falls towards a small part of the mean distance of a score from zero.
         temperature = (0.08 * spread + 1000 * FIRST_TEMPERATURE) / (len(refit) + 1000)
-    return calibrate(*refit.left_out_scores(), temperature)
+    ham, spam = refit.left_out_scores()
+    return calibrate(ham, spam, temperature)
+
+
+def block_of(identity: bytes) -> int:
+    return identity[0] % BLOCKS
+
+
+def left_out_score(counts: Counts, vector: bytes, spam: bint, weight: longlong) -> float:
+    """For a lesson that is kept apart from the counts that it is in."""
+    located: bytes = counts.locate(vector, False)
+    return score_located(counts, words_of(located), spam, weight)
+
+
+@cython.ccall
+@cython.nogil
+@cython.exceptval(check=False)
+def moved(
+    weight: longlong, score: double, spam: bint, temperature: double, rate: double
+) -> longlong:
+    """A lesson's next weight. Rounding down lets the easiest reach 0, and the counts stay small."""
+    return cython.cast(longlong, weight + rate * (surprise(score, spam, temperature) - weight))
 
 
 @cython.final
@@ -73,7 +94,7 @@ class Refit:
 
     def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None:
         located: bytes = self.counts.locate(vector, True)
-        entry = Entry(words_of(located), len(located) // 4, 0, 0, identity[0] % BLOCKS, bool(spam))
+        entry = Entry(words_of(located), len(located) // 4, 0, 0, block_of(identity), bool(spam))
         self.counts.sums.lessons[entry.spam] += 1
         self.weigh(cython.address(entry), FIRST_WEIGHT)
         self.places[number] = len(self.located)
@@ -115,10 +136,10 @@ class Refit:
             for index in range(count):
                 entry = entries + index
                 if entry.block == block:
-                    target: double = surprise(entry.score, entry.spam, temperature)
-                    # Rounding down lets the easiest lessons reach 0, and the counts stay small.
-                    moved: double = entry.weight + rate * (target - entry.weight)
-                    self.weigh(entry, cython.cast(longlong, moved))
+                    weight: longlong = moved(
+                        entry.weight, entry.score, entry.spam, temperature, rate
+                    )
+                    self.weigh(entry, weight)
         return spread
 
     def left_out_scores(self) -> tuple[list[float], list[float]]:

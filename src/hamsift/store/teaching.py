@@ -11,13 +11,14 @@ from hamsift.store.database import Database, Transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
     from typing import TypeVar
 
-    from hamsift.mirror import Mirror
-    from hamsift.store.state import Lesson
+    from hamsift.store.state import Lesson, Snapshot
 
     Item = TypeVar("Item")
+    # The model as it is now, or enough of it to score the given vector.
+    Reader = Callable[[bytes | None], Snapshot]
 
 COMMIT_LESSONS = 2000
 
@@ -33,13 +34,13 @@ def now() -> int:
 
 
 def teach(
-    database: Database, mirror: Mirror, batch: list[Lesson], *, merging: bool, refits: bool
+    database: Database, read: Reader, batch: list[Lesson], *, merging: bool, refits: bool
 ) -> list[str]:
     """Commit a batch, and return each outcome. `refits` promises a refit, if one falls due."""
     tables.create(database)
     weighed = not (refits and len(batch) > 1 and _brings_refit(database, batch))
     if weighed:
-        _weigh(mirror, batch)
+        _weigh(read, batch)
     taught = now()
     for lesson in batch:
         lesson.weight = lesson.weight if weighed else 0
@@ -57,9 +58,9 @@ def _brings_refit(database: Database, batch: list[Lesson]) -> bool:
     return refitting.is_due(state, len(batch) - len(known))
 
 
-def _weigh(mirror: Mirror, batch: list[Lesson]) -> None:
+def _weigh(read: Reader, batch: list[Lesson]) -> None:
     """By the model's surprise."""
-    model = mirror.current(batch[0].vector if len(batch) == 1 else None)
+    model = read(batch[0].vector if len(batch) == 1 else None)
     for lesson in batch:
         score = raw_score(model.counts, lesson.vector)
         lesson.weight = int(surprise(score, lesson.spam, model.state.calibration.temperature))

@@ -1,0 +1,160 @@
+"""Bags and dataframes in, and verdicts or lessons out. Only the caller's process uses the store."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import uuid
+from collections.abc import Iterable, Iterator
+from email.message import Message
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import dask.bag
+from dask.base import is_dask_collection
+from dask.delayed import Delayed, delayed
+from distributed import get_client
+
+from hamsift import bulk, sources
+from hamsift.dask.cluster import Cluster, groups
+from hamsift.errors import InputError
+from hamsift.filter import Filter, make_lesson
+from hamsift.message import WordCounts
+from hamsift.scorer import Scorer
+from hamsift.sources import BadRecord, Partition, Record, labels
+from hamsift.store.state import Lesson
+from hamsift.verdict import Verdict
+
+if TYPE_CHECKING:
+    from hamsift.scorer import Content
+
+COLUMNS = {"verdict": "string", "probability": "float64", "score": "float64"}
+
+
+def read(
+    *paths: str | os.PathLike[str],
+    label: str | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    skip_bad: bool = False,
+) -> dask.bag.Bag:
+    """A bag of the sources' records, each with a `.source`, a `.content` and a `.label`.
+
+    `label` does what `--spam` and `--ham` do. A bad record raises `InputError` when it is
+    reached, unless `skip_bad` is set.
+    """
+    found: Iterator[Partition] = chain.from_iterable(
+        sources.partitions(path, text_column=text_column, label_column=label_column)
+        for path in paths
+    )
+    if given := labels.parse(label):
+        found = (bulk.Labelled(partition, given) for partition in found)
+    parts = [delayed(_records)(group, skip_bad) for group in groups(found)]
+    return dask.bag.from_delayed(parts) if parts else dask.bag.from_sequence([])
+
+
+def _records(group: bytes, skip_bad: bool) -> list[Record]:
+    records = []
+    for record in chain.from_iterable(pickle.loads(group)):
+        if not isinstance(record, BadRecord):
+            records.append(record)
+        elif not skip_bad:
+            raise InputError(str(record))
+    return records
+
+
+def classify(model: Filter | Scorer, data: Any, text_column: str = "text") -> Any:
+    """Lazily judge each message with the model as it is now.
+
+    A bag of messages or records gives a bag of `Verdict`s. A series gives a dataframe of
+    `verdict`, `probability` and `score`, and a dataframe gains those columns.
+    """
+    scorer = model.scorer() if isinstance(model, Filter) else model
+    # One node of the graph, so that the model travels once.
+    shared = delayed(scorer, name=f"hamsift-model-{uuid.uuid4().hex}", traverse=False)
+    if isinstance(data, dask.bag.Bag):
+        return data.map_partitions(_verdicts, shared)
+    if _is_table(data):
+        _require(data, text_column)
+    return data.map_partitions(
+        _judged, shared, text_column, meta=_judged(data._meta, scorer, text_column)
+    )
+
+
+def _verdicts(items: Iterable[Any], scorer: Scorer) -> list[Verdict]:
+    return [scorer.classify(_content(item)) for item in items]
+
+
+def _judged(part: Any, scorer: Scorer, text_column: str) -> Any:
+    import pandas
+
+    is_table = part.ndim == 2
+    verdicts = _verdicts(_cells(part[text_column] if is_table else part), scorer)
+    rows = [(it.label, it.probability, it.score) for it in verdicts]
+    judged = pandas.DataFrame(rows, part.index, list(COLUMNS)).astype(COLUMNS)
+    return part.assign(**{name: judged[name].array for name in COLUMNS}) if is_table else judged
+
+
+def learn(
+    model: Filter, data: Any, text_column: str = "text", label_column: str = "label"
+) -> dict[str, int]:
+    """Teach a dataframe, or a bag of records or `(message, label)` pairs, in order.
+
+    With a `distributed.Client` open, its workers make the lessons and do the refit.
+    """
+    if isinstance(data, dask.bag.Bag):
+        parts = [delayed(_lessons)(part) for part in data.to_delayed()]
+    elif _is_table(data):
+        _require(data, text_column, label_column)
+        tables = data[[text_column, label_column]].to_delayed()
+        parts = [delayed(_lessons_of_table)(table) for table in tables]
+    else:
+        raise InputError("a series has no labels: give a dataframe")
+    try:
+        client = get_client()
+    except ValueError:
+        return model.learn_lessons(chain.from_iterable(map(Delayed.compute, parts)))
+    cluster = Cluster(client)
+    made = cluster.in_order(map(client.compute, parts))
+    return model.learn_lessons(chain.from_iterable(made), cluster.workspace())
+
+
+def _lessons(items: Iterable[Any]) -> list[Lesson]:
+    return [lesson for item in items if (lesson := _lesson(item))]
+
+
+def _lessons_of_table(part: Any) -> list[Lesson]:
+    return _lessons(zip(_cells(part.iloc[:, 0]), _cells(part.iloc[:, 1]), strict=True))
+
+
+def _lesson(item: Any) -> Lesson | None:
+    if isinstance(item, Record):
+        return bulk.lesson(item)
+    if not isinstance(item, (tuple, list)) or len(item) != 2:
+        raise InputError(f"a lesson is a (message, label) pair, not a {type(item).__name__}")
+    return make_lesson(_content(item[0]), labels.parse(item[1]) or "")
+
+
+def _content(item: Any) -> Content:
+    if isinstance(item, Record):
+        return item.content
+    if not isinstance(item, (str, bytes, Message, WordCounts)):
+        raise InputError(f"a message is a text or a mail, not a {type(item).__name__}")
+    return item
+
+
+def _cells(column: Any) -> list[Any]:
+    """An empty cell is an empty text, as it is in a file."""
+    return column.astype(object).where(column.notna(), "").tolist()
+
+
+def _is_table(data: Any) -> bool:
+    if not (is_dask_collection(data) and hasattr(data, "map_partitions")):
+        raise InputError(f"give a Dask bag, series or dataframe, not a {type(data).__name__}")
+    return bool(data.ndim == 2)
+
+
+def _require(table: Any, *columns: str) -> None:
+    for column in columns:
+        if column not in table.columns:
+            raise InputError(f"there is no column {column!r}: name it, from {list(table.columns)}")
