@@ -13,7 +13,7 @@ from imap.mail import LESSONS, ham, spam
 
 from hamsift.cli import main
 from hamsift.filter import Filter
-from hamsift.imap import daemon, state
+from hamsift.imap import daemon, rules, state
 
 _STEP = re.compile(rb"PEEK|UID (MOVE|COPY|STORE|EXPUNGE)")
 
@@ -144,6 +144,16 @@ def test_a_rescue_while_it_was_dead_counts(interrupted):
     account.user.move("new", "Junk", "INBOX")
     account.run()
     assert (account.places("new"), account.label(spam("new"))) == (["INBOX"], "ham")
+
+
+def test_an_earlier_copy_in_junk_is_not_taken_for_the_recorded_move(
+    account, interrupted, monkeypatch
+):
+    monkeypatch.setattr(rules, "REPEAT_SECONDS", 0)
+    account.user.receive(spam("new"), days_ago=0.01)
+    account.run()
+    interrupted(moved=False).run()
+    assert account.places("new") == ["Junk", "Junk"]
 
 
 def test_a_recorded_move_yields_to_a_later_lesson(interrupted):

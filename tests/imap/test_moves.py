@@ -13,6 +13,7 @@ from hamsift.imap import mailbox, rules
 
 SEEN, DELETED = b"\\Seen", b"\\Deleted"
 UNCHANGED = (LESSONS, LESSONS)
+LATER = -0.001  # days ago: the server's dates have only whole seconds
 
 
 @pytest.fixture
@@ -161,6 +162,52 @@ def test_spam_sent_again_is_no_rescue(caught):
     caught.run()
     assert caught.places("caught") == ["Junk"]
     assert caught.lessons() == UNCHANGED
+
+
+def test_the_same_bytes_delivered_after_junk_was_emptied_are_moved(caught):
+    for subject in ("caught", "old spam 0"):
+        caught.user.delete(subject, "Junk")
+        caught.run()
+        caught.user.receive(spam(subject), days_ago=LATER)
+        caught.run()
+        assert caught.places(subject) == ["Junk"]
+    assert caught.lessons() == UNCHANGED
+    caught.user.move("caught", "Junk", "INBOX")
+    assert caught.run() == "learned 0 spam and 1 ham\n"
+
+
+def test_the_same_bytes_delivered_again_are_moved_if_junk_keeps_its_copy(caught, monkeypatch):
+    caught.user.receive(spam("caught"), days_ago=LATER)
+    assert caught.run() == ""
+    monkeypatch.setattr(rules, "REPEAT_SECONDS", 0)
+    caught.run()
+    assert (caught.places("caught"), caught.lessons()) == (["Junk", "Junk"], UNCHANGED)
+
+
+@pytest.mark.parametrize("seen_half_way", [False, True])
+def test_a_rescue_by_an_app_that_uploads_the_same_bytes(caught, seen_half_way):
+    caught.user.receive(spam("caught"), days_ago=LATER)
+    if seen_half_way:
+        caught.run()
+    caught.user.delete("caught", "Junk")
+    caught.run()
+    assert (caught.places("caught"), caught.label(spam("caught"))) == (["INBOX"], "ham")
+
+
+def test_renaming_junk_rescues_nothing(caught):
+    user = caught.user
+    user.app.create_folder("Junk/2020")
+    user.move("old spam 0", "Junk", "Junk/2020")
+    caught.run()
+    for old, new in [("Junk", "Bad"), ("Bad", "Worse")]:
+        user.app.select_folder("INBOX")
+        user.app.rename_folder(old, new)
+        if old == "Junk":
+            user.app.create_folder("Junk")
+        assert caught.run() == ""
+    user.app.create_folder("Worse luck")
+    user.move("caught", "Worse", "Worse luck")
+    assert caught.run() == "learned 0 spam and 1 ham\n"
 
 
 def test_spam_with_a_label_or_a_twin_is_moved(account):

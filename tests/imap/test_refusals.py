@@ -29,9 +29,10 @@ def test_what_the_server_will_not_give_holds_up_nothing_else(dovecot, trained_ac
     with Dovecot(dovecot, extra=RIGHTS) as server:
         account = trained_account(on=server)
         (account.user.home / "Archive/dovecot-acl").write_text("owner l\n")
-        account.user.plant(ham("unreadable"))
-        max((account.user.home / "cur").iterdir()).chmod(0)
+        for number in range(5):
+            account.user.plant(ham(f"unreadable {number}"))
+            max((account.user.home / "cur").iterdir()).chmod(0)
         account.user.receive(spam("new"))
         status, output, errors = account.attempt()
-        assert (status, errors.count("FETCH failed")) == (0, 2)
+        assert (status, errors.count("FETCH failed")) == (0, 6)
         assert output.startswith("moved to Junk: 'new'")

@@ -11,7 +11,7 @@ from hamsift.errors import HamsiftError
 from hamsift.filter import Filter
 from hamsift.imap.account import Account
 from hamsift.imap.connection import LoginRefusedError, connect
-from hamsift.imap.mailbox import Mailbox
+from hamsift.imap.mailbox import FETCH_TRIES, Mailbox
 from hamsift.imap.mover import Mover
 from hamsift.imap.report import Report
 from hamsift.imap.rules import Task
@@ -24,6 +24,8 @@ MID_RESCUE_SECONDS = 2
 THOROUGH_SECONDS = 15 * 60
 LONGEST_PAUSE_SECONDS = 5 * 60
 RETRIES_OF_ONE_RUN = 3
+# With more than so many, the fault is the server's and not the messages'.
+UNREADABLE_MESSAGES = 20
 
 
 @dataclass
@@ -45,12 +47,15 @@ class Daemon:
         self._failed_fetches: Counter[tuple[str, int]] = Counter()
         self._reteach_new_model()
         while True:
+            unreadable = self._unreadable()
             try:
                 with connect(self.account, self.secret(), self.xoauth2) as client:
                     self._filter(Mailbox(client, self._failed_fetches))
                 return
             except HamsiftError as error:
                 self.state.rollback()
+                if unreadable < self._unreadable() <= UNREADABLE_MESSAGES:
+                    self._failures = 0  # To have found the message at fault is progress.
                 out_of_tries = self.once and self._failures == RETRIES_OF_ONE_RUN
                 if not self._started or out_of_tries or isinstance(error, LoginRefusedError):
                     raise
@@ -58,6 +63,9 @@ class Daemon:
                 self._failures += 1
                 self.report.reconnecting(str(error), pause)
                 sleep(pause)
+
+    def _unreadable(self) -> int:
+        return sum(count >= FETCH_TRIES for count in self._failed_fetches.values())
 
     def _reteach_new_model(self) -> None:
         """A model that was deleted, or that lives in memory, has none of the earlier lessons."""

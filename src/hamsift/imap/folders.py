@@ -47,11 +47,16 @@ _UNSELECTABLE = {b"\\noselect", b"\\nonexistent"}
 class Folders:
     junk: list[str]  # Spam is moved to the first.
     filed: list[str]  # Every other watched folder but the inbox.
+    separator: str
+
+    def is_under(self, folder: str, roots: Iterable[str]) -> bool:
+        return any((folder + self.separator).startswith(root + self.separator) for root in roots)
 
 
 @dataclass(frozen=True)
 class _Folder:
     name: str
+    separator: str
     flags: set[bytes]
     path: tuple[str, ...]
 
@@ -69,13 +74,13 @@ def sort_folders(listing: Iterable[Listing], junk_name: str | None) -> Folders:
     junk = _find_junk(selectable, junk_name)
     roots = {folder.path for folder in folders if folder in junk or folder.flags & _IGNORED_FLAGS}
     filed = [folder.name for folder in selectable if not _is_ignored(folder, roots)]
-    return Folders([folder.name for folder in junk], filed)
+    return Folders([folder.name for folder in junk], filed, junk[0].separator)
 
 
 def _folder(flags: Sequence[bytes], separator: bytes | None, name: str) -> _Folder:
-    folded = _fold(name)
-    path = folded.split(separator.decode()) if separator else [folded]
-    return _Folder(name, {flag.lower() for flag in flags}, tuple(path))
+    between = (separator or b"\0").decode()  # No name holds a NUL.
+    path = tuple(_fold(name).split(between))
+    return _Folder(name, between, {flag.lower() for flag in flags}, path)
 
 
 def _fold(name: str) -> str:

@@ -22,6 +22,7 @@ from hamsift.limits import MESSAGE_BYTES
 
 BATCH_MESSAGES = 500  # Keeps a command under the 8,192 bytes that RFC 7162 advises.
 BATCH_BYTES = 8 * 1024 * 1024
+FETCH_TRIES = 2
 POLL_SECONDS = 5
 
 
@@ -150,7 +151,7 @@ class Mailbox:
         if len(uids) > 1 and any(failures):
             singles = (self._fetch(folder, [uid], items) for uid in uids)
             return {uid: item for single in singles for uid, item in single.items()}
-        if max(failures, default=0) > 1:
+        if max(failures, default=0) >= FETCH_TRIES:
             return {}
         try:
             return self._client.fetch(uids, items)

@@ -10,7 +10,7 @@ from hamsift.filter import Filter
 from hamsift.imap.folders import INBOX
 from hamsift.imap.mailbox import Mail, Mailbox
 from hamsift.imap.report import Report
-from hamsift.imap.rules import Status, Task
+from hamsift.imap.rules import LESSONS, Status, Task
 from hamsift.imap.state import Copy, State
 from hamsift.message import read
 from hamsift.verdict import Explanation
@@ -47,7 +47,7 @@ class Mover:
         arrived = []
         for copy in gone + self._state.with_task(Task.MOVE):
             claimed[copy.key] += 1
-            if claimed[copy.key] <= self._state.copies_in_junk(copy.key):
+            if claimed[copy.key] <= self._state.copies_in_junk(copy.key, since=copy.noticed):
                 arrived.append(copy)
         if not self._dry_run:
             self._mailbox.finish_move([copy.uid for copy in arrived])
@@ -58,12 +58,12 @@ class Mover:
         spam: dict[Copy, tuple[str, Explanation]] = {}
         for mail in self._mailbox.fetch(INBOX, sorted(copies)):
             copy = copies[mail.uid]
-            task = None
-            if copy.status in (Status.WAITING, Status.MOVED):
-                if case := self._case_against(mail):
-                    spam[copy], task = case, Task.MOVE
+            case = None if LESSONS.get(copy.status) == "ham" else self._case_against(mail)
+            if case:
+                spam[copy] = case
+            if copy.status not in LESSONS:
                 self._state.set_status(copy.key, Status.MOVED if case else Status.WAITING)
-            self._state.set_task(INBOX, copy.uid, task)
+            self._state.set_task(INBOX, copy.uid, Task.MOVE if case else None)
         self._state.commit()
         if self._dry_run:
             self._undo(spam)

@@ -16,6 +16,8 @@ DAY = 24 * 60 * 60
 WEEK = 7 * DAY
 # If Junk keeps its own copy for longer than this, the message was copied, not rescued.
 RESCUE_SECONDS = 10 * 60
+# The same for a message that has come again, as it also does when an app moves it by uploading.
+REPEAT_SECONDS = 60
 
 _END_OF_HEADER = re.compile(rb"\n\r?\n|\Z")
 _RECEIVED = re.compile(rb"^received:(.*?)\n(?![ \t])", re.IGNORECASE | re.MULTILINE | re.DOTALL)
@@ -39,6 +41,7 @@ class Task(StrEnum):
     MOVE = "move"  # It is spam. This is on disk before the server hears of it.
     TIDY = "tidy"  # It was to be moved and has gone, though it may only be flagged as deleted.
     RESCUE = "rescue"  # It came out of Junk, if Junk's copy goes.
+    REPEAT = "repeat"  # Likewise, but if Junk's copy stays, it was delivered again.
 
 
 IN_JUNK = {Status.FOUND, Status.REPORTED, Status.MOVED}

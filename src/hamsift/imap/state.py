@@ -28,9 +28,12 @@ BEGIN;
 CREATE TABLE account (first_run_ended REAL);
 INSERT INTO account VALUES (NULL);
 CREATE TABLE folders (folder TEXT PRIMARY KEY, validity INTEGER NOT NULL, junk INTEGER NOT NULL);
+-- Every UIDVALIDITY that a Junk folder has had. A renamed folder takes its own along.
+CREATE TABLE junk_validities (validity INTEGER PRIMARY KEY);
 -- `owed` is set while the status calls for a lesson that the model may not have had.
 CREATE TABLE messages (
-    key BLOB PRIMARY KEY, status TEXT NOT NULL, owed INTEGER NOT NULL, received REAL NOT NULL
+    key BLOB PRIMARY KEY, status TEXT NOT NULL, owed INTEGER NOT NULL, received REAL NOT NULL,
+    size INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX owed_messages ON messages (owed) WHERE owed;
 -- `uid` is NULL while a renumbered folder is read again, and `key` for mail past a limit.
@@ -134,6 +137,17 @@ class State:
     def junk_folders(self) -> list[str]:
         return self._column("SELECT folder FROM folders WHERE junk")
 
+    def was_junk(self, folder: str, validity: int) -> bool:
+        """Whether a folder is new, and has the UIDVALIDITY of a Junk folder."""
+        same = "SELECT 1 FROM folders WHERE folder = ? AND validity = ?"
+        junk = "SELECT 1 FROM junk_validities WHERE validity = ?"
+        return not self._column(same, folder, validity) and bool(self._column(junk, validity))
+
+    def set_folder(self, folder: str, validity: int, junk: bool) -> None:
+        self._run("REPLACE INTO folders VALUES (?, ?, ?)", (folder, validity, junk))
+        if junk:
+            self._run("REPLACE INTO junk_validities VALUES (?)", (validity,))
+
     def keep_only(self, folders: list[str]) -> None:
         for folder in set(self._column("SELECT folder FROM folders")) - set(folders):
             self._run("DELETE FROM copies WHERE folder = ?", (folder,))
@@ -148,7 +162,7 @@ class State:
             self._run("DELETE FROM copies WHERE folder = ?", (folder,))
         if (old_validity, was_junk) != (validity, junk):
             self._run("UPDATE copies SET uid = NULL WHERE folder = ?", (folder,))
-            self._run("REPLACE INTO folders VALUES (?, ?, ?)", (folder, validity, junk))
+            self.set_folder(folder, validity, junk)
         known = dict(self._run("SELECT uid, task FROM copies WHERE folder = ?", (folder,)))
         for uid in known.keys() - uids - {None}:
             if known[uid] in (Task.MOVE, Task.TIDY):
@@ -182,8 +196,11 @@ class State:
     def with_task(self, task: Task) -> list[Copy]:
         return self._copies("task = ?", task)
 
-    def copies_in_junk(self, key: bytes) -> int:
-        return len(self._copies("key = ? AND junk", key))
+    def copies_in_junk(self, key: bytes, since: float = 0) -> int:
+        return len(self._copies("key = ? AND junk AND noticed >= ?", key, since))
+
+    def keys_in_junk(self) -> set[bytes]:
+        return set(self._column("SELECT key FROM folders JOIN copies USING (folder) WHERE junk"))
 
     def waiting_since(self, moment: float) -> list[Copy]:
         return self._copies("status = ? AND received <= ?", Status.WAITING, moment)
@@ -199,9 +216,14 @@ class State:
         found = self._column("SELECT status FROM messages WHERE key = ?", key)
         return Status(found[0]) if found else None
 
-    def add_message(self, key: bytes, status: Status, received: float) -> None:
-        row = (key, status, status in LESSONS, received)
-        self._run("INSERT INTO messages VALUES (?, ?, ?, ?)", row)
+    def add_message(self, key: bytes, status: Status, received: float, size: int) -> None:
+        row = (key, status, status in LESSONS, received, size)
+        self._run("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)
+
+    def received_again(self, key: bytes, received: float, size: int) -> bool:
+        """Note and tell whether an unedited copy is newer than all before. A move keeps the date."""
+        update = "UPDATE messages SET received = ?2 WHERE key = ?1 AND received < ?2 AND size = ?3"
+        return self._run(update, (key, received, size)).rowcount > 0
 
     def set_status(self, key: bytes, status: Status) -> None:
         row = (status, status in LESSONS, key)

@@ -30,6 +30,9 @@ class Survey:
         self._report = report
         self._teacher = Teacher(model, state, report)
         self._first_run_ended = state.first_run_ended()
+        self._were_in_junk = state.keys_in_junk()
+        self._former_junk = state.junk_folders()
+        self._junk_validities: set[int] = set()
         self._new_uids: dict[str, list[int]] = {}
         self._new_mail: set[bytes] = set()
 
@@ -37,7 +40,8 @@ class Survey:
         """Unless `thorough`, filed mail is passed over while nothing enters or leaves Junk."""
         self._compare(thorough)
         self._read_arrivals()
-        self._settle_rescues()
+        self._settle(Task.RESCUE, rules.RESCUE_SECONDS, None)
+        self._settle(Task.REPEAT, rules.REPEAT_SECONDS, Task.JUDGE)
         if thorough:
             self._accept_read_mail()
         self._teach_owed()
@@ -52,26 +56,37 @@ class Survey:
     def _compare(self, thorough: bool) -> None:
         """Junk goes first: what a copy elsewhere means depends on what Junk holds."""
         junk = self._folders.junk
-        # Leaving out --junk one day must not turn that folder's spam into rescued mail.
-        former_junk = self._state.junk_folders()
-        filed = [folder for folder in self._folders.filed if folder not in former_junk]
-        self._state.keep_only([*junk, INBOX, *filed])
+        self._state.keep_only([*junk, INBOX, *filter(self._is_filed, self._folders.filed)])
         changes = [self._compare_folder(folder) for folder in junk]
         thorough = thorough or any(changes)
         if thorough or self._mailbox.inbox_changed():
             self._compare_folder(INBOX)
-        for folder in filed if thorough else []:
+        for folder in filter(self._is_filed, sorted(self._folders.filed) if thorough else []):
             try:
                 self._compare_folder(folder)
             except Exception as error:  # Servers list folders that they will not open.
                 if not is_refusal(error):
                     raise
 
+    def _is_filed(self, folder: str) -> bool:
+        """Spam does not become rescued mail because Junk was renamed, or --junk left out."""
+        return not self._folders.is_under(folder, self._former_junk)
+
     def _compare_folder(self, folder: str) -> bool:
         validity, uids = self._mailbox.contents(folder)
         in_junk = folder in self._folders.junk
+        if in_junk:
+            self._junk_validities.add(validity)
+        elif folder != INBOX and self._is_renamed_junk(folder, validity):
+            self._state.set_folder(folder, validity, junk=True)
+            self._former_junk.append(folder)
+            return False
         self._new_uids[folder], changed = self._state.compare(folder, validity, in_junk, uids)
         return changed
+
+    def _is_renamed_junk(self, folder: str, validity: int) -> bool:
+        """Some servers give all folders one UIDVALIDITY, so Junk must also have lost it."""
+        return validity not in self._junk_validities and self._state.was_junk(folder, validity)
 
     def _read_arrivals(self) -> None:
         with self._report.progress(sum(map(len, self._new_uids.values()))) as bar:
@@ -100,7 +115,7 @@ class Survey:
         in_junk = mail.folder in self._folders.junk
         status = rules.after_arrival(before, in_junk=in_junk, looks_good=self._looks_good(mail))
         if before is None:
-            self._state.add_message(key, status, mail.received)
+            self._state.add_message(key, status, mail.received, len(mail.raw))
             if status is Status.WAITING and self._is_new(mail):
                 self._new_mail.add(key)
         elif status is not before:
@@ -134,18 +149,23 @@ class Survey:
     def _task(self, mail: Mail, key: bytes, status: Status) -> Task | None:
         if mail.folder == INBOX and key in self._new_mail:
             return Task.JUDGE
+        again = self._state.received_again(key, mail.received, len(mail.raw))
         if mail.folder in self._folders.junk or status not in rules.IN_JUNK:
             return None
+        if again and self._is_new(mail) and b"\\seen" not in mail.flags:
+            in_doubt = key in self._were_in_junk or self._state.copies_in_junk(key)
+            return Task.REPEAT if in_doubt else Task.JUDGE
         was_in_both = self._first_run_ended is None and self._state.copies_in_junk(key)
         return None if was_in_both else Task.RESCUE
 
-    def _settle_rescues(self) -> None:
-        for copy in self._state.with_task(Task.RESCUE):
+    def _settle(self, task: Task, seconds: float, otherwise: Task | None) -> None:
+        """A copy from Junk is a rescue if Junk's own goes within so many seconds."""
+        for copy in self._state.with_task(task):
             if not self._state.copies_in_junk(copy.key):
                 self._state.set_status(copy.key, Status.RESCUED)
-            elif time.time() < copy.noticed + rules.RESCUE_SECONDS:
-                continue
-            self._state.set_task(copy.folder, copy.uid, None)
+                self._state.set_task(copy.folder, copy.uid, None)
+            elif time.time() >= copy.noticed + seconds:
+                self._state.set_task(copy.folder, copy.uid, otherwise)
 
     def _accept_read_mail(self) -> None:
         waiting = self._state.waiting_since(time.time() - rules.WEEK)
