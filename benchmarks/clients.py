@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hamsift.server.milter import frame
-from hamsift.sources import Record, records
 
 DOORS = ("spamd", "milter", "http")
 VERDICT = {
@@ -32,17 +31,6 @@ Script = list[tuple[bytes, int]]
 class Server(NamedTuple):
     pid: int
     ports: dict[str, int]
-
-
-def labelled_mail(path: str) -> list[tuple[bytes, str]]:
-    pairs = [
-        (record.content, record.label)
-        for record in records(path)
-        if isinstance(record, Record) and isinstance(record.content, bytes) and record.label
-    ]
-    if len(pairs) < 2:
-        raise SystemExit(f"{path} holds no labelled mail: give an index file or a Takeout mbox")
-    return pairs
 
 
 @contextlib.contextmanager

@@ -2,8 +2,8 @@
 
     python benchmarks/imap.py CORPUS/index [--messages 20000]
 
-The index has a `spam PATH` or `ham PATH` on each line. Its mail is repeated under new Message-IDs
-until the account is full: spam in Junk, and ham read in the inbox or filed in an archive.
+The labelled mail is repeated, with new identities and words, until the account is full: spam in
+Junk, and ham read in the inbox or filed in an archive.
 """
 
 import argparse
@@ -14,37 +14,26 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import chain, islice, repeat
+from itertools import islice
 from pathlib import Path
 
-# `imap` must name the tests' package, and not this script.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-sys.path.remove(str(Path(__file__).resolve().parent))
-
-from imap.dovecot import PASSWORD, Dovecot, eventually
+import workloads
 
 from hamsift.filter import Filter
 
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "tests/imap")]
+from dovecot import PASSWORD, Dovecot
+from waiting import eventually
+
 NEW_SPAM = 20
-
-
-def read_corpus(index):
-    for line in index.read_text().splitlines():
-        label, path = line.split(maxsplit=1)
-        raw = (index.parent / path).read_bytes()
-        yield label, raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
-
-
-def distinct(raw, number):
-    return b"Message-ID: <%d@benchmark.invalid>\n%b\n%d\n" % (number, raw, number)
 
 
 def fill(user, mails):
     """Return the number of bytes."""
     size = 0
-    for number, (label, raw) in enumerate(mails):
+    for number, (raw, label) in enumerate(mails):
         folder = "Junk" if label == "spam" else ("Archive", "INBOX")[number % 2]
-        user.plant(distinct(raw, number), folder, read=True)
+        user.plant(raw, folder, read=True)
         size += len(raw)
     return size
 
@@ -91,7 +80,7 @@ def main():
             XDG_DATA_HOME=home, SSL_CERT_FILE=str(server.authority), HAMSIFT_IMAP_PASSWORD=PASSWORD
         )
         user = server.new_user("Junk", "Archive")
-        endless = chain.from_iterable(map(read_corpus, repeat(args.index)))
+        endless = workloads.enlarged(workloads.labelled(args.index), sys.maxsize)
         size = fill(user, islice(endless, args.messages))
         model = f"{home}/model.db"
         command = [sys.executable, "-m", "hamsift", "imap", user.url, "--model", model]
@@ -104,10 +93,8 @@ def main():
 
         # This times the move, so it takes mail that the model is known to call spam.
         with Filter(model) as trained:
-            fresh = (distinct(raw, -n) for n, (_, raw) in enumerate(read_corpus(args.index), 1))
-            spams = list(
-                islice((m for m in fresh if trained.classify(m).label == "spam"), NEW_SPAM)
-            )
+            fresh = (raw for raw, _ in endless if trained.classify(raw).label == "spam")
+            spams = list(islice(fresh, NEW_SPAM))
         delays = list(time_moves(user, command, spams))
         print(
             f"new spam moved: median {statistics.median(delays):.2f} s, worst {max(delays):.2f} s"

@@ -1,10 +1,11 @@
 """Messages a second and latency of hamsift's three doors, beside rspamd's Bayes module alone.
 
-    sudo .venv/bin/python benchmarks/servers.py spamassassin/index
+    sudo .venv/bin/python benchmarks/servers.py spamassassin/index modern-spam/index sms.jsonl
 
-Both learn the first half of the mail and judge the second, for the same client. It needs Debian's
-rspamd and redis-server, and root: it runs in a network that has only loopback, so that rspamd can
-look nothing up. rspamd has two workers and logs only errors; hamsift has one and logs every mail.
+Both learn the first half of the first corpus. For the same client, they then judge its second half,
+made-up Chinese mail, and any other corpora. It needs Debian's rspamd and redis-server, and root: it
+runs in a network that has only loopback, so that rspamd can look nothing up. rspamd has two workers
+and logs only errors; hamsift has one and logs every mail.
 """
 
 from __future__ import annotations
@@ -25,7 +26,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import uvloop
-from clients import DOORS, SCRIPTS, VERDICT, Script, ask, hamsift_server, http_script, labelled_mail
+import workloads
+from clients import SCRIPTS, VERDICT, Script, Server, ask, hamsift_server, http_script
 
 from hamsift.filter import Filter
 
@@ -117,6 +119,14 @@ async def teach_rspamd(lessons: list[tuple[bytes, str]]) -> None:
         raise SystemExit("rspamd's Bayes module gives no verdicts")
 
 
+def targets_for(server: Server, mails: list[bytes]) -> dict[str, Target]:
+    checks = [http_script(mail, "/checkv2") for mail in mails]
+    return {"rspamd": Target(SCANNER, checks, re.compile(rb'"action":'))} | {
+        f"hamsift {door}": Target(port, list(map(SCRIPTS[door], mails)), VERDICT[door])
+        for door, port in server.ports.items()
+    }
+
+
 async def compare(targets: dict[str, Target], connections: int, rounds: int) -> None:
     # Taking turns spreads any other load on the machine over all of them.
     runs = [
@@ -137,6 +147,7 @@ async def compare(targets: dict[str, Target], connections: int, rounds: int) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", help="labelled mail, such as an index file")
+    parser.add_argument("more", nargs="*", help="other mail or texts to judge")
     parser.add_argument("--connections", type=int, nargs="+", default=[1, 16])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
@@ -145,24 +156,24 @@ def main() -> None:
         os.execvp("unshare", ["unshare", "--net", sys.executable, *sys.argv, "--isolated"])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
-    corpus = labelled_mail(args.corpus)
-    lessons, mails = corpus[: len(corpus) // 2], [mail for mail, _ in corpus[len(corpus) // 2 :]]
+    corpus = workloads.labelled(args.corpus)
+    half = len(corpus) // 2
+    kinds = {args.corpus: corpus[half:], "Chinese": workloads.chinese(half)}
+    kinds |= {path: workloads.labelled(path) for path in args.more}
+    lessons = [(workloads.as_mail(content), label) for content, label in corpus[:half]]
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         with Filter(home / "model.db") as model:
             model.learn_many(lessons)
         with rspamd_server(home), hamsift_server(home / "model.db", home / "served") as server:
             uvloop.run(teach_rspamd(lessons))
-            checks = [http_script(mail, "/checkv2") for mail in mails]
-            targets = {"rspamd": Target(SCANNER, checks, re.compile(rb'"action":'))}
-            for door in DOORS:
-                scripts = list(map(SCRIPTS[door], mails))
-                targets[f"hamsift {door}"] = Target(server.ports[door], scripts, VERDICT[door])
-            print(f"{len(mails):,} mails; the median of {args.rounds} rounds\n")
-            print("| Server | Connections | Messages/s | Times rspamd | Median ms | 99% ms |")
-            print("|---|---|---|---|---|---|")
-            for connections in args.connections:
-                uvloop.run(compare(targets, connections, args.rounds))
+            for name, pairs in kinds.items():
+                targets = targets_for(server, [workloads.as_mail(content) for content, _ in pairs])
+                print(f"\n{name}: {len(pairs):,} mails; the median of {args.rounds} rounds\n")
+                print("| Server | Connections | Messages/s | Times rspamd | Median ms | 99% ms |")
+                print("|---|---|---|---|---|---|")
+                for connections in args.connections:
+                    uvloop.run(compare(targets, connections, args.rounds))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from hamsift.filter import Filter
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 import clients
+import workloads
 
 STALLED_AT_ONCE = 100
 ANSWER_SECONDS = 30
@@ -133,7 +134,7 @@ def main() -> int:
     parser.add_argument("--messages", type=int, default=100_000)
     parser.add_argument("--connections", type=int, default=100)
     args = parser.parse_args()
-    corpus = clients.labelled_mail(args.corpus)
+    corpus = list(workloads.enlarged(workloads.labelled(args.corpus), 1))
     with tempfile.TemporaryDirectory() as folder:
         model, log = Path(folder, "model.db"), Path(folder, "log")
         with Filter(model) as first:

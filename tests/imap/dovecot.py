@@ -8,13 +8,13 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 
 import trustme
 from imapclient import IMAPClient, imap_utf7
+from waiting import eventually, is_open
 
 PASSWORD = 'cörrect "horse" \\ battery'
 
@@ -85,14 +85,6 @@ namespace inbox {{
 """
 
 
-def eventually(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
-
-
 def _free_ports():
     with socket.socket() as first, socket.socket() as second:
         for listener in (first, second):
@@ -154,23 +146,18 @@ class Dovecot:
 
     def _is_listening(self):
         assert self._process.poll() is None, "Dovecot did not start"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return is_open(self.port)
 
     def stop(self):
         """As in a crash: no client is told."""
         os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         (self.root / "run/master.pid").unlink(missing_ok=True)
-        eventually(self._is_closed)
+        eventually(lambda: not is_open(self.port))
 
     def restart(self):
         self.stop()
         self.start()
-
-    def _is_closed(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) != 0
 
     def set_password(self, password):
         """Every user's."""

@@ -1,10 +1,9 @@
 """The daemon: waiting, reconnecting, and keeping other runs out."""
 
-import signal
-
 import pytest
-from imap.dovecot import Dovecot, eventually
+from imap.dovecot import Dovecot
 from imap.mail import LESSONS, ham, spam
+from waiting import eventually
 
 from hamsift.cli import main
 from hamsift.imap import daemon
@@ -17,7 +16,7 @@ def start_idling(account, *options):
     return process
 
 
-def test_idles_moves_and_learns_until_interrupted(account):
+def test_idles_moves_and_learns_until_stopped(account):
     process = start_idling(account)
     account.user.receive(spam("new"))
     assert process.stdout.readline().startswith("moved to Junk: 'new'")
@@ -28,7 +27,7 @@ def test_idles_moves_and_learns_until_interrupted(account):
 
     assert "another 'hamsift imap'" in account.attempt()[2]
 
-    process.send_signal(signal.SIGINT)
+    process.terminate()
     assert process.communicate() == ("", "")
     assert account.places("new") == ["INBOX"]
 

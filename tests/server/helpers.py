@@ -7,7 +7,6 @@ import re
 import socket
 import struct
 import subprocess
-import time
 
 from hamsift.server.milter import frame
 
@@ -32,14 +31,6 @@ def mail(label, seed, *, extra="", body=None):
 
 SPAM, HAM = mail("spam", 1000), mail("ham", 1000)
 FORGED = "X-Spam-Flag: YES\r\nx-spam-status: Yes, forged\r\nX-Spam-Status: Yes,\r\n\tforged\r\n"
-
-
-def eventually(check, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not (found := check()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 def read_all(connection):

@@ -9,11 +9,11 @@ import pytest
 from server.helpers import (
     MILTER_HELLO,
     SPAM,
-    eventually,
     milter_mail,
     read_all,
     spamd_request,
 )
+from waiting import eventually
 
 HTTP_HEAD = "POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Type: message/rfc822\r\n"
 

@@ -8,7 +8,8 @@ import zlib
 from pathlib import Path
 
 import pytest
-from server.helpers import FORGED, HAM, SPAM, eventually, inserted, mail, text
+from server.helpers import FORGED, HAM, SPAM, inserted, mail, text
+from waiting import eventually
 
 from hamsift.filter import Filter
 

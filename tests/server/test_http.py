@@ -107,7 +107,7 @@ def test_a_chosen_token_works_and_stays_out_of_logs(serve, monkeypatch):
 
 
 def test_while_the_store_is_locked_verdicts_go_on_and_lessons_are_refused(serve, model):
-    impatient = "import hamsift.server.daemon as daemon; daemon.LOCK_WAIT_SECONDS = 0.1"
+    impatient = "limits.SERVER_LOCK_WAIT_SECONDS = 0.1"
     server = serve("--allow-teaching", before=impatient)
     other = sqlite3.connect(model)
     other.execute("BEGIN IMMEDIATE")

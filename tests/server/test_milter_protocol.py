@@ -68,7 +68,7 @@ def test_an_oversized_mail_is_not_kept(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "data", [b"GET / HTTP/1.1\r\n", bytes(4), frame(b"?"), frame(b"O"), frame(b"O", bytes(12))]
+    "data", [b"GET / HTTP/1.1\r\n", bytes(5), frame(b"?"), frame(b"O"), frame(b"O", bytes(12))]
 )
 def test_what_is_not_a_mail_server_is_refused(run, data):
     with pytest.raises(milter.ProtocolError):

@@ -112,6 +112,12 @@ def test_where_all_needs_the_token_the_link_is_enough(visit):
     expect(page.locator("#counts")).to_contain_text("150 spam")
 
 
+def test_a_mail_saved_as_text_is_still_a_mail(visit):
+    page = visit()
+    page.set_input_files("#file", {"name": "a.txt", "mimeType": "text/plain", "buffer": SPAM})
+    expect(page.locator("#text")).to_have_text(text("spam", 1000))
+
+
 def test_it_fits_a_phone(visit):
     page = visit()
     page.set_viewport_size({"width": 320, "height": 640})

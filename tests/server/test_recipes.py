@@ -8,8 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from server.helpers import FORGED, HAM, SPAM, eventually, mail, text
+from server.helpers import FORGED, HAM, SPAM, mail, text
 from server.mail_host import DOVECOT, EXIM, POSTFIX, ROOT, UNSHARE, MailHost
+from waiting import eventually
 
 RECIPES = ROOT / "recipes"
 DOCS = (ROOT / "docs/recipes.md").read_text()

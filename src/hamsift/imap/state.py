@@ -221,7 +221,7 @@ class State:
         self._run("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)
 
     def received_again(self, key: bytes, received: float, size: int) -> bool:
-        """Note and tell whether an unedited copy is newer than all before. A move keeps the date."""
+        """Note and tell if an unedited copy is newer than all before. A move keeps the date."""
         update = "UPDATE messages SET received = ?2 WHERE key = ?1 AND received < ?2 AND size = ?3"
         return self._run(update, (key, received, size)).rowcount > 0
 

@@ -19,9 +19,7 @@ from typing import cast
 from hamsift import limits
 from hamsift.server import metrics
 
-SLOWEST_BYTES_PER_SECOND = 1024
 SWEEP_SECONDS = 0.25
-STOP_SECONDS = 10
 
 Networks = list[IPv4Network | IPv6Network]
 
@@ -117,7 +115,7 @@ class Connection(asyncio.Protocol):
         if self.is_working:
             return
         stopped_for = now - self._connections.stop_time
-        overdue = now > self._deadline or stopped_for > STOP_SECONDS
+        overdue = now > self._deadline or stopped_for > limits.STOP_SECONDS
         if self._at_rest and not self._transport.get_write_buffer_size():
             if overdue or stopped_for > SWEEP_SECONDS:
                 self._transport.close()
@@ -157,7 +155,7 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         # Bytes buy time, so a request cannot be kept open by a trickle.
         latest = monotonic() + self._patience
-        earned = self._deadline + len(data) / SLOWEST_BYTES_PER_SECOND
+        earned = self._deadline + len(data) / limits.SLOWEST_BYTES_PER_SECOND
         self._deadline = latest if self._at_rest else min(latest, earned)
         self._at_rest = False
         self._inner.data_received(data)

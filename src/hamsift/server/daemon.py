@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import logging
 import re
 import secrets
@@ -27,9 +28,6 @@ from hamsift.server.http import HttpDoor
 from hamsift.server.mail_doors import MilterDoor, SpamdDoor
 from hamsift.server.models import Models, UserModels
 from hamsift.server.service import Service
-
-# A client is waiting, so a lesson gives up on a locked store sooner than a command would.
-LOCK_WAIT_SECONDS = 20
 
 log = logging.getLogger("hamsift")
 
@@ -84,7 +82,7 @@ def _open_models(
             create=create,
             starter=starter,
             false_positive_rate=options.false_positive_rate,
-            lock_wait=LOCK_WAIT_SECONDS,
+            lock_wait=limits.SERVER_LOCK_WAIT_SECONDS,
         )
         opened.watch()
         return opened
@@ -119,6 +117,7 @@ class Daemon:
         self._publish_gauges(listeners)
         servers = [await self._open(listener) for listener in listeners]
         print(*map(self._announcement, listeners), sep="\n", flush=True)
+        gc.freeze()  # so that no request waits while the libraries are searched for garbage
         sweeping = asyncio.create_task(self.connections.sweep())
         trimming = asyncio.create_task(process.give_memory_back())
         await stopping.wait()

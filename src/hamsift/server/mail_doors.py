@@ -116,12 +116,14 @@ class MilterDoor(MailDoor):
         session = milter.Session()
         try:
             while not session.ended and (data := await reader.read(READ_BYTES)):
-                _acknowledge_now(writer)
+                event = None
                 for event in session.feed(data):
                     if isinstance(event, milter.Mail):
                         with link.working():
                             event = await self._answer(event)
                     await _send(writer, event)
+                if event is None:
+                    _acknowledge_now(writer)
                 if session.between_mails:
                     link.rest()
                 else:

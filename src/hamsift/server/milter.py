@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hamsift.errors import HamsiftError
-from hamsift.limits import MESSAGE_BYTES
+from hamsift.limits import FORGED_HEADERS, MESSAGE_BYTES
 from hamsift.message.tagging import OWN_HEADERS
 
 VERSION = 6
@@ -21,8 +21,8 @@ ADD_HEADERS, CHANGE_HEADERS = 0x01, 0x10
 SKIPPED_STEPS = 0x01 | 0x02 | 0x08 | 0x40 | 0x100 | 0x200
 NO_HEADER_REPLY, NO_BODY_REPLY = 0x80, 0x80000
 
-# Postfix searches the mail for each header that it deletes, so a flood of them would tie it up.
-DELETED_COPIES = 1000
+_FRAME_HEAD = struct.Struct("!IB")
+_OWN_HEADERS = {name.encode(): name for name in OWN_HEADERS}
 
 
 class ProtocolError(HamsiftError):
@@ -49,24 +49,22 @@ class Mail:
 
     def add_header(self, data: bytes) -> None:
         name, _, value = data.partition(b"\0")
-        if (lowered := name.strip().lower().decode("latin-1")) in OWN_HEADERS:
-            self.forged[lowered] += 1
-        self._add(b"%s: %s\r\n" % (name, value.removesuffix(b"\0")))
+        if own := _OWN_HEADERS.get(name.strip().lower()):
+            self.forged[own] += 1
+        if len(self.raw) <= MESSAGE_BYTES:
+            self.raw += b"%s: %s\r\n" % (name, value.removesuffix(b"\0"))
 
     def add_body(self, data: bytes) -> None:
-        self._add(data if self.in_body else b"\r\n" + data)
-        self.in_body = True
-
-    def _add(self, data: bytes) -> None:
         if len(self.raw) <= MESSAGE_BYTES:
-            self.raw += data
+            self.raw += data if self.in_body else b"\r\n" + data
+        self.in_body = True
 
     def pass_with(self, headers: list[tuple[str, str]]) -> bytes:
         """The reply that lets it through with these headers on top, and no forged ones."""
         deletions = [
             _edit(b"m", number, name, "")
             for name, copies in self.forged.items()
-            for number in range(min(copies, DELETED_COPIES), 0, -1)  # so that no number shifts
+            for number in range(min(copies, FORGED_HEADERS), 0, -1)  # so that no number shifts
         ]
         insertions = [_edit(b"i", 0, name, value) for name, value in reversed(headers)]
         return b"".join([*deletions, *insertions, CONTINUE])
@@ -98,15 +96,15 @@ class Session:
     def feed(self, data: bytes) -> Iterator[bytes | Mail]:
         buffer = self._buffer
         buffer += data
-        while len(buffer) >= 4 and not self.ended:
-            length = int.from_bytes(buffer[:4])
+        while len(buffer) >= _FRAME_HEAD.size and not self.ended:
+            length, command = _FRAME_HEAD.unpack_from(buffer)
             if not 0 < length <= MESSAGE_BYTES:
                 raise ProtocolError("not a milter request")
             if len(buffer) < 4 + length:
                 return
-            command, data = chr(buffer[4]), bytes(buffer[5 : 4 + length])
+            data = bytes(buffer[5 : 4 + length])
             del buffer[: 4 + length]
-            if result := self._obey(command, data):
+            if result := self._obey(chr(command), data):
                 yield result
 
     def _obey(self, command: str, data: bytes) -> bytes | Mail | None:

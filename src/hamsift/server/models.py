@@ -16,7 +16,6 @@ from hamsift.filter import Filter
 
 # Of spam and of ham. With fewer, the site's model is the better judge.
 ENOUGH_LESSONS = 25
-LONGEST_FILE_NAME = 240
 
 log = logging.getLogger("hamsift")
 
@@ -37,7 +36,7 @@ class UserModels:
     def path(self, user: str) -> Path:
         """Percent-encoding leaves no separator, and the suffix rules out `..`."""
         name = quote(user.lower(), safe="@+", errors="surrogatepass") + ".db"
-        if len(name) > LONGEST_FILE_NAME:
+        if len(name) > limits.USER_FILE_NAME_BYTES:
             raise InputError("the user's name is too long")
         return self._folder / name
 

@@ -6,7 +6,9 @@ A message gets one log line, which never holds any of its text.
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
+import os
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +20,7 @@ from hamsift.errors import HamsiftError
 from hamsift.filter import lesson_id, make_lesson
 from hamsift.server import metrics
 from hamsift.server.models import ENOUGH_LESSONS, Models
-from hamsift.server.workers import Content, Result, Workers, is_light, vector_of
+from hamsift.server.workers import PROCESSES, Content, Result, Workers, is_light, vector_of
 from hamsift.verdict import Explanation, Verdict
 
 log = logging.getLogger("hamsift")
@@ -46,6 +48,7 @@ class Service:
         self.workers = Workers()
         # Lessons that wait for the store have their own threads, so that no verdict queues there.
         self._store_threads = ThreadPoolExecutor(4)
+        self._model_copies = asyncio.Semaphore(PROCESSES)
 
     def close(self) -> None:
         self._store_threads.shutdown()
@@ -65,8 +68,9 @@ class Service:
             if is_light(content):
                 explanation = await asyncio.to_thread(model.explain, content)
             else:
-                scorer = await self._with_store(model.scorer)
-                explanation = await self.workers.run(scorer.explain, content)
+                async with self._model_copies:
+                    scorer = await self._with_store(model.scorer)
+                    explanation = await self.workers.run(scorer.explain, content)
         self._judged(asker, content, explanation, started)
         return explanation
 
@@ -128,5 +132,7 @@ class Service:
         seconds = perf_counter() - started
         metrics.VERDICTS.labels(asker.door, verdict.label).inc()
         metrics.VERDICT_SECONDS.observe(seconds)
-        line = "%s verdict=%s score=%.2f size=%d ms=%.2f"
-        log.info(line, asker, verdict.label, verdict.score, len(content), seconds * 1000)
+        line = f"{asker} verdict={verdict.label} score={verdict.score:.2f} size={len(content)}"
+        # Going through `logging` would take half as long as the verdict did.
+        with contextlib.suppress(OSError):
+            os.write(2, f"{line} ms={seconds * 1000:.2f}\n".encode())

@@ -84,10 +84,13 @@ async function undo() {
   await refresh();
 }
 
-function pasted(text) {
+function isMail(text) {
   const [head] = text.trimStart().split(/\n\s*\n/, 1);
-  const isMail = /^(From |[\w-]+:)/.test(head) && /^(from|subject|received|content-type):/im.test(head);
-  if (isMail) return { type: "message/rfc822", body: text.trimStart() };
+  return /^(From |[\w-]+:)/.test(head) && /^(from|subject|received|content-type):/im.test(head);
+}
+
+function pasted(text) {
+  if (isMail(text)) return { type: "message/rfc822", body: text.trimStart() };
   return { type: "application/json", body: JSON.stringify({ text }) };
 }
 
@@ -96,7 +99,9 @@ function open(file) {
   act(async () => {
     const body = await file.arrayBuffer();
     $("message").value = "";
-    await check({ name: file.name, type: file.type === "text/plain" ? file.type : "message/rfc822", body });
+    // Mail apps also save a mail's source as .txt.
+    const isText = file.type === "text/plain" && !isMail(await file.text());
+    await check({ name: file.name, type: isText ? file.type : "message/rfc822", body });
   });
 }
 
