@@ -1,17 +1,20 @@
 """An ordered parallel map, in bounded memory.
 
 Workers are forked, so they inherit the function and the model in it for nothing. Each has two
-pipes and one task at a time: no write can deadlock, and either side sees the other's death as
-the end of a pipe. `multiprocessing` offers neither, and takes longer to import than a thousand
-mails take to classify.
+pipes. It is sent tasks ahead, so that it works on while the parent commits, but only as many as
+its pipe is sure to hold: no write can deadlock, and either side sees the other's death as the end
+of a pipe. `multiprocessing` offers neither, and takes longer to import than a thousand mails take
+to classify.
 """
 
 from __future__ import annotations
 
+import fcntl
 import os
 import pickle
 import select
 import signal
+from collections import deque
 from contextlib import suppress
 
 from hamsift.errors import HamsiftError
@@ -19,44 +22,42 @@ from hamsift.errors import HamsiftError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
-    from io import BufferedReader, BufferedWriter
     from typing import Any, NoReturn, TypeVar
 
     Result = TypeVar("Result")
 
 DIED = "a worker process was killed, perhaps for want of memory: try --jobs 1"
-RESULTS_PER_JOB = 4  # how many may wait for an earlier one
+TASKS_PER_JOB = 6  # how many may be under way, or done and waiting for an earlier one
+RESULT_PIPE_BYTES = 1024 * 1024
 
 
 def forked_map(
     function: Callable[[Any], Result], tasks: Iterator[object], jobs: int
 ) -> Iterator[Result]:
-    """Like `map`. Tasks and results are pickled, and no task is None."""
+    """Like `map`. Tasks and results are pickled."""
     workers: dict[int, _Worker] = {}  # by the descriptor that its results arrive on
-    idle: list[_Worker] = []
     answers = select.poll()
     results: dict[int, Result] = {}
     sent = delivered = 0
-    task = next(tasks, None)
+    pickles = map(pickle.dumps, tasks)
+    task = next(pickles, b"")
     try:
-        while task is not None or delivered < sent:
-            room = task is not None and sent - delivered < RESULTS_PER_JOB * jobs
-            if room and not idle and len(workers) < jobs:
+        while task or delivered < sent:
+            room = task and sent - delivered < TASKS_PER_JOB * jobs
+            if room and len(workers) < jobs and all(map(len, workers.values())):
                 worker = _Worker(function, workers.values())
                 workers[worker.fileno()] = worker
                 answers.register(worker, select.POLLIN)
-                idle.append(worker)
-            if room and idle:
-                idle.pop().send(sent, task)
-                sent, task = sent + 1, next(tasks, None)
-            elif delivered in results:
+            if room and (worker := min(workers.values(), key=len)).can_take(task):
+                worker.send(sent, task)
+                sent, task = sent + 1, next(pickles, b"")
+                continue
+            for descriptor, _ in answers.poll(0 if delivered in results else None):
+                number, result = workers[descriptor].receive()
+                results[number] = result
+            if delivered in results:
                 yield results.pop(delivered)
                 delivered += 1
-            else:
-                for descriptor, _ in answers.poll():
-                    number, result = workers[descriptor].receive()
-                    results[number] = result
-                    idle.append(workers[descriptor])
     finally:
         for worker in workers.values():
             worker.stop()
@@ -66,6 +67,8 @@ class _Worker:
     def __init__(self, function: Callable[[Any], object], others: Iterable[_Worker]) -> None:
         task_out, task_in = os.pipe()
         result_out, result_in = os.pipe()
+        with suppress(AttributeError, OSError):  # only Linux can, and only up to a quota
+            fcntl.fcntl(result_in, fcntl.F_SETPIPE_SZ, RESULT_PIPE_BYTES)
         # Ctrl-C is the parent's to handle: the worker is born deaf to it, and stays so.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
@@ -78,34 +81,49 @@ class _Worker:
         os.close(task_out)
         os.close(result_in)
         self._ends: tuple[int, int] = (task_in, result_out)
-        self._tasks: BufferedWriter = open(task_in, "wb")  # noqa: SIM115
-        self._results: BufferedReader = open(result_out, "rb")  # noqa: SIM115
+        self._tasks = open(task_in, "wb")  # noqa: SIM115
+        self._under_way: deque[tuple[int, int]] = deque()  # each task's number and size
+
+    def __len__(self) -> int:
+        return len(self._under_way)
 
     def fileno(self) -> int:
         return self._ends[1]
 
-    def send(self, number: int, task: object) -> None:
-        self._number = number
+    def can_take(self, task: bytes) -> bool:
+        waiting = sum(size for _, size in self._under_way)
+        return not waiting or waiting + len(task) <= select.PIPE_BUF
+
+    def send(self, number: int, task: bytes) -> None:
+        self._under_way.append((number, len(task)))
         try:
-            pickle.dump(task, self._tasks)
+            self._tasks.write(task)
             self._tasks.flush()
         except BrokenPipeError:
             raise HamsiftError(DIED) from None
 
     def receive(self) -> tuple[int, Any]:
-        try:
-            result, error = pickle.load(self._results)
-        except (EOFError, pickle.UnpicklingError):
-            raise HamsiftError(DIED) from None
+        result, error = pickle.loads(self._read(int.from_bytes(self._read(8))))
         if error:
             raise error
-        return self._number, result
+        return self._under_way.popleft()[0], result
+
+    def _read(self, size: int) -> bytes:
+        """Unbuffered, because `poll` would miss an answer that had been read ahead."""
+        parts = []
+        while size:
+            parts.append(os.read(self.fileno(), min(size, RESULT_PIPE_BYTES)))
+            if not parts[-1]:
+                raise HamsiftError(DIED)
+            size -= len(parts[-1])
+        return b"".join(parts)
 
     def stop(self) -> None:
         os.kill(self._process, signal.SIGKILL)
         with suppress(ChildProcessError):
             os.waitpid(self._process, 0)
-        with self._results, suppress(BrokenPipeError):
+        os.close(self.fileno())
+        with suppress(BrokenPipeError):
             self._tasks.close()
 
 
@@ -123,7 +141,7 @@ def _serve(
                     answer = pickle.dumps((function(task), None))
                 except Exception as error:
                     answer = pickle.dumps((None, error))
-                results.write(answer)
+                results.write(len(answer).to_bytes(8) + answer)
                 results.flush()
     finally:
         os._exit(0)

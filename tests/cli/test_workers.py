@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hamsift import HamsiftError, InputError
-from hamsift.workers import RESULTS_PER_JOB, forked_map
+from hamsift.workers import TASKS_PER_JOB, forked_map
 
 
 def test_results_keep_their_order_and_few_wait():
@@ -19,7 +19,7 @@ def test_results_keep_their_order_and_few_wait():
 
     results = forked_map(slow_first, (taken.append(n) or n for n in range(100)), 3)
     first = next(results)
-    assert len(taken) <= 3 * RESULTS_PER_JOB + 1
+    assert len(taken) <= 3 * TASKS_PER_JOB + 1
     numbers, processes, _ = zip(first, *results, strict=True)
     assert numbers == tuple(range(100))
     assert len(set(processes) - {os.getpid()}) > 1
@@ -64,3 +64,9 @@ def test_ctrl_c_is_quiet(busy):
 def test_a_closed_pipe_is_quiet(busy):
     busy.stdout.close()
     assert (busy.stderr.read(), busy.wait(timeout=20)) == (b"", 141)
+
+
+def test_large_tasks_with_large_results_do_not_deadlock():
+    tasks = [bytes(size) for size in [1, 2, 3_000_000, 3, 4000, 70_000] * 5]
+    doubled = forked_map(lambda task: task * 2 + bytes(1_100_000), iter(tasks), 2)
+    assert list(map(len, doubled)) == [2 * len(task) + 1_100_000 for task in tasks]

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MEMORY = ":memory:"
 LOG, LOG_INDEX, DRAFT = "-wal", "-shm", "-draft"
+PAGE_BYTES = 16 * 1024
+LOG_BYTES = 4 * 1024 * 1024  # a short log is reused, which is cheaper than growing it
 COARSEST_CLOCK_SECONDS = 3  # two writes this close may leave a file with the same time
 
 # An error that quotes a damaged schema cannot always be decoded.
@@ -92,7 +94,7 @@ class SQLite(Database):
 
     def _new_model(self, path: str, first_rows: Statements) -> sqlite3.Connection:
         connection = self._open(path, "mode=rw")
-        for pragma in ("page_size=16384", "synchronous=OFF", "journal_mode=MEMORY"):
+        for pragma in (f"page_size={PAGE_BYTES}", "synchronous=OFF", "journal_mode=MEMORY"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute(f"PRAGMA application_id={APPLICATION_ID}")
         for statement in schema(key="INTEGER PRIMARY KEY", blob="BLOB"):
@@ -129,7 +131,8 @@ class SQLite(Database):
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise self._foreign()
             connection.execute("PRAGMA synchronous=FULL")
-            connection.execute(f"PRAGMA journal_size_limit={4 << 20}")
+            connection.execute(f"PRAGMA wal_autocheckpoint={LOG_BYTES // PAGE_BYTES}")
+            connection.execute(f"PRAGMA journal_size_limit={2 * LOG_BYTES}")
         except BaseException:
             connection.close()
             raise

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     # The model as it is now, or enough of it to score the given vector.
     Reader = Callable[[bytes | None], Snapshot]
 
-COMMIT_LESSONS = 2000
+COMMIT_LESSONS = 1000
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
