@@ -32,6 +32,7 @@ SYNTAX = [
     < > </ <!-- --> <style> </style> <title> <textarea> <table> <tr> <td> </td> </table> <p> </p>
     <b> </b> <li> <body style= class=x id=x hidden href= bgcolor= color= " ' & &# &#x &amp; &nGt;
     { } /* */ .x{ @media ; : display:none font-size:0 color:# rgba( 0,0,0 background: !important
+    p.x{ <h1> </h2> media left:-9999px position:fixed #ffffff00 x-uuencode begin delsp=yes \u202e
     \0 \x1b$B \ufeff \u200b \u0301 \u0336 \ufdfa \u2026 \u1112\u1161 а б 𝐄 免 İ ß \U0010ffff
     """.split(),  # noqa: SIM905
     *("\n", "\r\n", "\n\n", "\n ", "=\n", "\r", " ", " by ", " with LMTP", "\n>From "),

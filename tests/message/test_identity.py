@@ -24,6 +24,7 @@ MAIL = HEAD + b"\nHi,\nFrom May it is 5 \xe2\x82\xac.\n"
         b"Received: from a by b\nX-Spam-Flag: YES\n" + MAIL,
         MAIL.replace(b"From May", b">>From May"),
         MAIL.replace(b"Rent due", b"[SPAM] Rent\n due"),
+        MAIL.replace(b"Rent due", b"[EXTERNAL] Rent due"),
         MAIL.replace(b"Rent due", b"=?utf-8?q?Rent_due?="),
         b"Content-Transfer-Encoding: quoted-printable\n" + MAIL.replace(b"\xe2", b"=\n=E2"),
     ],

@@ -27,6 +27,12 @@ def seen(html):
         "font:0/0 a",
         "opacity:0.0",
         "max-height:0;overflow:hidden",
+        "width:0;overflow:hidden",
+        "max-height:1px;height:auto;overflow:hidden",
+        "position:absolute;left:-9999px",
+        "/* a */display:/**/none",
+        "font-size:.05rem",
+        "color:#12345600",
         "color:#FFF",
         "color:#fefefe",
         "color:transparent",
@@ -54,6 +60,10 @@ def test_styles_that_hide(style):
         "<div style='display:none'><p style='display:block'>filler</div>shown",
         "<div style='font-size:0'><p style='font-size:2em'>filler</div>shown",
         "<div hidden><table><td></div>filler</table></div>shown",
+        "<style>B.x{display:none}</style><b class=x>filler</b><i class=x>shown",
+        "<p style='display:&#110;one'>filler</p>shown",
+        "<h1 hidden>filler</h2>shown",
+        "s<span style='font-size:0'> </span>ho<i hidden>a b</i>wn",
         "<!--[if mso]>filler<![endif]-->shown",
     ],
 )
@@ -71,6 +81,11 @@ def test_other_ways_to_hide(html):
         "<div style='visibility:hidden'><p style='visibility:visible'>shown",
         "<style>.wrap > p:first-child{font-size:1rem}</style><div style='font-size:0'><p>shown",
         "<div style='height:0'>shown",
+        "<div style='height:0;overflow:hidden;padding-bottom:50%'>shown",
+        "<div style='height:0;overflow:hidden;min-height:5em'>shown",
+        "<div style='max-height:0;overflow:hidden;max-height:none'>shown",
+        "<div style='opacity:0;animation:appear 1s forwards'>shown",
+        "<div style='left:-9999px'>shown",
         # Rules that need not apply, or that lose.
         "<style>@media (max-width:600px){.x{display:none}}</style><p class=x>shown",
         "<style>.other .x{display:none}</style><p class=x>shown",
@@ -78,12 +93,20 @@ def test_other_ways_to_hide(html):
         "<style>.x{display:block!important}</style><p class=x style='display:none'>shown",
         "<style>.x{display:none}@media all{.x{display:block}}</style><p class=x>shown",
         "<style>" + "a{color:red}" * 11_000 + "p{display:block!important}</style><p hidden>shown",
+        "<style media='(max-width:480px)'>.x{display:none}</style><p class=x>shown",
+        "<style>p{color:#333!important}</style><p style='color:#fff'>shown",
+        "<p style='color:#333!important;color:#fff'>shown",
+        "<p style='color:#333' style='display:none'>shown",
         # White on something else, or on what cannot be known.
         "<table><tr bgcolor=navy><td><font color=white>shown",
         "<table><td background=a.png><font color=white>shown",
         "<div style='background:url(a.png);color:#fff'>shown",
         "<div style='position:absolute;color:#fff'>shown",
         "<style>.a td{background:#000}</style><table><td style='color:#fff'>shown",
+        "<style>html{background:#000}</style><body><font color=white>shown",
+        "<style>body{background:#000}</style><font color=white>shown",
+        "<div style='/* dark */background:#000;color:#fff'>shown",
+        "<div style='background:red;background-clip:text;color:transparent'>shown",
         "<font color=white><a href=x>shown",
         "<b><div style='background:#000'></b><font color=white>shown",
         "<center><body bgcolor=black></center><font color=white>shown",
@@ -108,6 +131,19 @@ def test_other_ways_to_hide(html):
 )
 def test_what_a_reader_sees_is_never_hidden(html):
     assert seen(html) == "shown"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "one<font color=white> </font>two",
+        "one<font color=white> filler </font>two",
+        "one<font color=white><br></font>two",
+        "<div style='font-size:0'><b style='font-size:9px'>one</b> <b style='font-size:9px'>two",
+    ],
+)
+def test_a_gap_that_shows_parts_words(html):
+    assert seen(html) == "one two"
 
 
 def test_hidden_spacers_are_no_trick():

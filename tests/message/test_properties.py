@@ -50,8 +50,8 @@ def test_tagging_does_not_change_the_lesson(rest):
 
 @given(st.binary(max_size=300))
 def test_transfer_encodings_round_trip(data):
-    assert transfer.decode(base64.encodebytes(data), "base64") == data
-    assert transfer.decode(binascii.b2a_qp(data, istext=False), "quoted-printable") == data
+    assert transfer.decode_body(base64.encodebytes(data), "base64") == data
+    assert transfer.decode_body(binascii.b2a_qp(data, istext=False), "quoted-printable") == data
 
 
 @given(st.text(st.characters(exclude_categories=())))

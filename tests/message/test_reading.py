@@ -16,6 +16,7 @@ def multipart(subtype, *parts, boundary=b"b"):
 
 
 HTML = b"Content-Type: text/html\n\n"
+BASE64 = b"Content-Transfer-Encoding: base64\n\n"
 
 
 @pytest.mark.parametrize(
@@ -39,10 +40,27 @@ HTML = b"Content-Type: text/html\n\n"
         (b"Subject: a\r\rold Mac", "old Mac"),
         (b"Content-Transfer-Encoding: base64\n\nnot encoded, in fact", "not encoded, in fact"),
         (b"Content-Transfer-Encoding: base64\n\nb25l\n*IHR3 bw==", "one two"),
+        (BASE64 + b"b25l\n\nIHR3bw==\n\n", "one two"),
+        (BASE64 + b"b25l\r\n\r\nBye\n-- \nunsubscribe", "one\n\nBye\n-- \nunsubscribe"),
+        (b"Content-Transfer-Encoding: (a note) Base-64\n\nb25l", "one"),
+        (b"Content-Transfer-Encoding: quoted printable\n\no=\nn=65", "one"),
+        (b"Content-Transfer-Encoding: x-uuencode\n\nbegin 644 a\n#;VYE\n`\nend\n", "one"),
+        (b"Content-Type: text/plain; format=flowed; DelSp=Yes\n\no \nne  \ntwo", "one two"),
+        (b"Content-Type: text / html\n\n<b>one", "one"),
+        (b"Content-Type: application/xhtml+xml\n\n<b>one", "one"),
+        (HTML + "<a href='?charset=gbk'>Grüße".encode(), "Grüße"),
+        (multipart(b"related", HTML + b"one", b"Content-Type: text/css\n\np{}"), "one"),
+        (b"Content-Type: multipart/mixed; boundary=b\n\nonly closed\n--b--\n", "only closed"),
     ],
 )
 def test_text(raw, text):
     assert read(raw).text == text
+
+
+@pytest.mark.parametrize("given", [b"boundary='b'", b"boundary=b (note)", b"boundary=c", b"a=b"])
+def test_parts_are_found_under_a_misdeclared_boundary(given):
+    raw = multipart(b"mixed", BASE64 + b"dHdv").replace(b"boundary=b\n", given + b"\n\none")
+    assert read(raw).text == "one\ntwo"
 
 
 @pytest.mark.parametrize(
@@ -62,6 +80,8 @@ def test_a_file_without_headers_is_all_text(text, codec):
         (b"=?nonsense?q?d=C3=A9j=C3=A0?=", "déjà"),
         ("привет".encode(), "привет"),
         (b"[SPAM] *****SPAM***** {Spam?} ***SPAM(7.1)*** [Possible Spam]: offer", "offer"),
+        ("本日締切です".encode("iso2022_jp"), "本日締切です"),
+        (b"[EXTERNAL] ++SPAM++ SPAM: offer", "offer"),
         (b"[spam-l] [Spambayes] news", "[spam-l] [Spambayes] news"),
     ],
 )
@@ -74,6 +94,7 @@ def test_only_the_senders_headers_are_evidence():
     raw = f"""Return-Path: <a@example.com>
 Delivered-To: b@example.org
 Received: from mx.example ([192.0.2.9])\n\tby store.example with LMTP id 1
+Received: from a.example (2001:db8::1) by b.example with HTTPS; 4 Mar 2025
 Received: by mx.example (Postfix, from userid 5)
 Received: from localhost (localhost [127.0.0.1]) by mx.example with ESMTP
 Received: {relay}
@@ -124,6 +145,11 @@ def test_spamassassins_wrapper_is_read_as_the_original():
         ("价格从优", "hz", "hz-gb-2312"),
         ("“quoted”", "cp1252", "iso-8859-1"),
         ("déjà vu", "utf-8", "us-ascii"),
+        ("déjà vu", "utf-8", "ANSI_X3.4-1968"),
+        ("Win £500 now", "cp1252", None),
+        ("Łódź, zażółć gęślą", "cp1250", None),
+        ("Grüße", "cp850", "IBM850"),
+        ("wider", "utf-32", "UTF-32"),
         ("wide", "utf-16-le", "utf-16le"),
         ("marked", "utf-16", "utf-8"),
         ("a" * 100_000 + " late café", "utf-8", "zlib"),
@@ -141,6 +167,7 @@ def test_charsets(text, codec, label):
         ("cкидкa нa вcе", "скидка на все", "trick:look-alike"),
         ("fr\u200bee ca\0sh", "free cash", "trick:invisible"),
         ("w\u0336i\u0336n\u0336", "win", "trick:invisible"),
+        ("a \u202elaPyaP\u202c login", "a PayPal login", ""),
         ("ꜰʀᴇᴇ 🅲🅰🆂🅷 ｎｏｗ", "free CASH now", ""),
         ("Zu\xadcker cafe\u0301\xa0\u1112\u1161\u11ab", "Zucker café 한", ""),
         ("сор в доме, ο κόσμος, 5μm OK", "сор в доме, ο κόσμος, 5μm OK", ""),

@@ -159,3 +159,19 @@ def test_the_splitter_stays_within_any_bytes(data):
         found = splitter.message(data, start, end)
         assert found.replace(b">", b"") in data[start:end].replace(b">", b"")
         assert (splitter.mailbox_header(found, b"a:") or b"") in found
+
+
+@pytest.mark.parametrize(
+    "lines",
+    ["From here\nhttp://example.com/", "From Ann, Tue Mar  4 09:15:00 2025 we go\nhome"],
+)
+def test_prose_that_is_nearly_an_envelope(pairs, lines):
+    mail = f"Subject: a\n\nhi\n\n{lines}\n".encode()
+    envelope = b"From a@example.com Tue Mar  4 09:15:00 2025\n"
+    assert pairs(b"\n".join([envelope + mail] * 2)) == [(None, mail)] * 2
+
+
+def test_a_folders_internal_data_is_no_message(pairs):
+    envelope = "From MAILER_DAEMON Tue Mar  4 09:15:00 2025\n"
+    box = f"{envelope}X-IMAP: 1741079700 0000000002\n\ninternal\n\n{envelope}Subject: a\n\nhi\n"
+    assert pairs(box) == [(None, b"Subject: a\n\nhi\n")]

@@ -109,6 +109,47 @@ def test_prose_is_one_text(pairs, text):
     assert pairs(text) == [(None, text)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Subject: see you at noon",
+        "From: a@example.com\nTo: b@example.com\nSubject: hi\n\nbody",
+        '{"text": "see you"}',
+        "7 spam free 2 win 3",
+        "call now 0800 win 500 or 100",
+        "www.example.com/win",
+    ],
+)
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("order", [1, -1])
+def test_texts_that_look_like_another_format(pairs, text, separator, order):
+    rows = [("spam", text), ("ham", text)]
+    assert pairs(table([row[::order] for row in rows], delimiter=separator), "a.csv") == rows
+
+
+@pytest.mark.parametrize("name", ["a.csv", "source"])
+def test_a_title_that_looks_like_a_header(pairs, name):
+    assert pairs("Date: 4 March 2025\n" + table([HEADER, *ROWS]), name) == ROWS
+
+
+@pytest.mark.parametrize("name", ["a.txt", "source"])
+def test_a_mail_whose_body_is_a_table_is_mail(pairs, name):
+    mail = b"From: a@example.com\nSubject: counts\n\n" + table([HEADER, *ROWS]).encode()
+    assert pairs(mail, name) == [(None, mail)]
+
+
+def test_a_text_that_is_a_usual_name_is_no_header(pairs):
+    assert pairs("1,win now\n0,Comment\n") == [("spam", "win now"), ("ham", "Comment")]
+
+
+def test_a_huge_sparse_spreadsheet_is_refused(read):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1048576"] = "text"
+    book.save(file)
+    with pytest.raises(InputError, match="10,000,000 cells"):
+        read(file.getvalue())
+
+
 def test_stray_quotation_marks_in_a_tsv_are_text(pairs):
     rows = [("ham", '"Hi there'), ("spam", 'Win a 40"'), ("ham", '"So" she said'), ("ham", '"End')]
     assert pairs("".join(f"{label}\t{text}\n" for label, text in rows)) == rows

@@ -10,11 +10,20 @@ _MAIL_CODECS = cython.declare(
     {
         "utf-7": "utf-7",
         "unicode-1-1-utf-7": "utf-7",
+        "utf7": "utf-7",
+        "utf-32": "utf-32",
+        "utf-32le": "utf-32-le",
+        "utf-32be": "utf-32-be",
+        "ibm437": "cp437",
+        "ibm850": "cp850",
+        "cp850": "cp850",
         "iso-2022-kr": "iso2022_kr",
         "csiso2022kr": "iso2022_kr",
         "hz-gb-2312": "hz",
     },
 )
+# What mailers write when they were told nothing.
+_NO_LABELS = ("us-ascii", "ascii", "ansi_x3.4-1968", "x-user-defined")
 # Python's codecs of these names know fewer characters than browsers' do.
 _WIDER_CODECS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
 
@@ -53,19 +62,25 @@ def _is_ascii(data: bytes) -> bint:
 def _decode_as_browser(data: bytes, label: str) -> str:
     import webencodings
 
-    # "us-ascii" is what mailers write when they were told nothing.
-    encoding = webencodings.lookup(label) if label.isascii() and label != "us-ascii" else None
+    encoding = webencodings.lookup(label) if label.isascii() and label not in _NO_LABELS else None
     if encoding is None or encoding.name == "replacement":
-        from chardetng_py import detect
-
-        # It names every encoding as browsers do, except for Thai's.
-        name = detect(_sample(data), allow_utf8=True)
-        encoding = webencodings.lookup(name.replace("cp874", "windows-874"))
+        encoding = webencodings.lookup(_detect(_sample(data)))
     if encoding.name in _WIDER_CODECS:
         import codecs
 
         encoding = webencodings.Encoding(encoding.name, codecs.lookup(_WIDER_CODECS[encoding.name]))
     return webencodings.decode(data, encoding)[0]
+
+
+@cython.cfunc
+def _detect(sample: bytes) -> str:
+    from chardetng_py import detect
+
+    # With little else to go on, it takes the "£" of a price for a Polish "Ł", unless given a hint.
+    has_price = any([word.strip(b"0123456789") == b"\xa3" for word in sample.split()])  # noqa: C419
+    name = detect(sample, tld=b"uk" if has_price else None, allow_utf8=True)
+    # It names every encoding as browsers do, except for Thai's.
+    return name.replace("cp874", "windows-874")
 
 
 @cython.cfunc

@@ -1,4 +1,5 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+# mypy: disable-error-code="attr-defined"
 """Read from CSS declarations the little that decides whether text can be seen.
 
 Scans rely on the NUL that ends every `bytes`.
@@ -6,13 +7,10 @@ Scans rely on the NUL that ends every `bytes`.
 
 import cython
 from cython import Py_ssize_t, bint, p_const_char, p_const_uchar, uchar, uint
-from cython.cimports.libc.string import memchr, memcmp, strlen, strncmp
-
-# Conditions, as bits. The first four hide text, and so does FLAT with CLIPPED.
-UNDISPLAYED, FADED, INVISIBLE, TINY, FLAT, CLIPPED, PICTURED = 1, 2, 4, 8, 16, 32, 64
-# Colours are 0xRRGGBB, or one of these.
-UNSET, UNKNOWN, TRANSPARENT = -1, -2, -3
-_UNSET = cython.declare(cython.int, UNSET)
+from cython.cimports.hamsift.message import elements
+from cython.cimports.hamsift.message.elements import TRANSPARENT, UNKNOWN, UNSET, Style
+from cython.cimports.hamsift.message.scan import find, opens
+from cython.cimports.libc.string import memcmp, strlen, strstr
 
 _NAMED_COLOURS = cython.declare(
     dict,
@@ -20,6 +18,9 @@ _NAMED_COLOURS = cython.declare(
         b"white": 0xFFFFFF,
         b"snow": 0xFFFAFA,
         b"ivory": 0xFFFFF0,
+        b"ghostwhite": 0xF8F8FF,
+        b"floralwhite": 0xFFFAF0,
+        b"mintcream": 0xF5FFFA,
         b"black": 0x000000,
         b"red": 0xFF0000,
         b"green": 0x008000,
@@ -30,41 +31,50 @@ _NAMED_COLOURS = cython.declare(
     },
 )
 _LARGEST_TINY_PIXELS = cython.declare(cython.double, 2)
+_FAR_PIXELS = cython.declare(cython.double, 999)
 
 
-def declarations(source: bytes, start: Py_ssize_t, end: Py_ssize_t) -> tuple[int, ...] | None:
-    """Return (conditions set, cleared, cleared by !important, ink, paper), if any is given."""
+def declarations(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> Style:
     block: _Block = _Block.__new__(_Block)
-    block.ink = block.paper = _UNSET
-    data: p_const_uchar = source
+    block.style.ink = block.style.paper = UNSET
     while start < end:
-        found = cython.cast(p_const_uchar, memchr(data + start, ord(";"), end - start))
-        stop: Py_ssize_t = found - data if found else end
+        stop = find(data, ord(";"), start, end)
         block.read(data + start, stop - start)
         start = stop + 1
-    if not (block.on or block.off) and block.ink == block.paper == _UNSET:
-        return None
-    return block.on, block.off, block.firmly_off, block.ink, block.paper
+    return block.style
 
 
-def colour_attribute(source: bytes, start: Py_ssize_t, end: Py_ssize_t) -> int:
+def colour_attribute(data: p_const_uchar, size: Py_ssize_t) -> cython.int:
     """Read `color` or `bgcolor`, where the "#" may be left out."""
     block: _Block = _Block.__new__(_Block)
-    value = block.load(cython.cast(p_const_uchar, source) + start, end - start)
+    value = block.load(data, size)
     if not value[0]:
         return UNSET
     colour = _hex_colour(value + (value[0] == ord("#")))
     return colour if colour >= 0 else _NAMED_COLOURS.get(value, UNKNOWN)
 
 
+def agreed(one: cython.int, other: cython.int) -> cython.int:
+    """Merge two colours without ranking them."""
+    return other if one == UNSET else one if other in (UNSET, one) else UNKNOWN
+
+
+def without_comments(source: bytes) -> bytes:
+    data: p_const_char = source
+    kept = bytearray()
+    at: Py_ssize_t = 0
+    while strstr(data + at, b"/*"):
+        start: Py_ssize_t = strstr(data + at, b"/*") - data
+        kept += source[at:start]
+        end: Py_ssize_t = source.find(b"*/", start + 2)
+        at = end + 2 if end >= 0 else len(source)
+    return bytes(kept) + source[at:]
+
+
 @cython.final
 @cython.cclass
 class _Block:
-    on: uint
-    off: uint
-    firmly_off: uint
-    ink: cython.int
-    paper: cython.int
+    style: Style
     # The declaration in hand, in lower case and cut short.
     name: cython.char[24]
     value: cython.char[40]
@@ -79,11 +89,12 @@ class _Block:
             if data[at] > ord(" ") and self.length < 23:
                 self.name[self.length] = data[at] | 32
                 self.length += 1
-                if self.name[0] not in b"bcdfhmoptvw":
-                    return
             at += 1
         if at < end:
-            self.apply(data + at + 1, end - at - 1)
+            value = self.load(data + at + 1, end - at - 1)
+            if not self.paint(value):
+                self.show(value)
+                self.measure(value)
 
     @cython.cfunc
     @cython.inline
@@ -106,60 +117,95 @@ class _Block:
         return self.value
 
     @cython.cfunc
-    def apply(self, data: p_const_uchar, end: Py_ssize_t) -> None:
+    def paint(self, value: p_const_char) -> bint:
+        """Apply the declaration if it is about colour, and tell whether it is."""
+        is_firm = self.style.firm & elements.COLOURED
         if self.named(b"color"):
-            self.ink = _colour(self.load(data, end))
+            self.style.ink = agreed(self.style.ink if is_firm else UNSET, _colour(value))
         elif self.named(b"background-color") or self.named(b"background"):
-            self.paper = _colour(self.load(data, end))
-        elif self.named(b"font-size") or self.named(b"font"):
-            self.set_font_size(self.load(data, end))
+            self.style.paper = agreed(self.style.paper if is_firm else UNSET, _colour(value))
+        else:
+            return False
+        self.style.firm |= elements.COLOURED if self.important else 0
+        return True
+
+    @cython.cfunc
+    def show(self, value: p_const_char) -> None:
+        if self.named(b"font-size") or self.named(b"font"):
+            self.set_font_size(value)
         elif self.named(b"display"):
-            self.set(UNDISPLAYED, _opens(self.load(data, end), b"none"))
+            self.set(elements.UNDISPLAYED, opens(value, b"none"))
         elif self.named(b"visibility"):
-            value = self.load(data, end)
-            self.set(INVISIBLE, _opens(value, b"hidden") or _opens(value, b"collapse"))
+            self.set(elements.INVISIBLE, opens(value, b"hidden") or opens(value, b"collapse"))
         elif self.named(b"opacity"):
-            self.set(FADED, 0 <= _number(self.load(data, end))[0] < 0.05)
-        elif self.named(b"overflow"):
-            self.set(CLIPPED, _opens(self.load(data, end), b"hidden"))
-        elif self.named(b"max-height") or self.named(b"height") or self.named(b"max-width"):
-            if _number(self.load(data, end))[0] == 0:
-                self.set(FLAT, True)
-            elif self.important:
-                self.set(FLAT, False)
-        elif self.named(b"background-image") or self.named(b"text-shadow"):
-            self.set(PICTURED, not _opens(self.load(data, end), b"none"))
-        elif self.named(b"position") and not _opens(self.load(data, end), b"relative"):
-            self.set(PICTURED, True)  # It may lie over anything.
+            self.set(elements.FADED, 0 <= _number(value)[0] < 0.05)
+        elif self.named(b"animation") or self.named(b"animation-name"):
+            self.rule_out(elements.FADED | elements.INVISIBLE | elements.FAR_OFF)
+        elif (
+            self.named(b"background-image")
+            or self.named(b"background-clip")
+            or self.named(b"text-shadow")
+            or (self.named(b"box-shadow") and strstr(value, b"inset"))
+        ) and not opens(value, b"none"):
+            self.set(elements.PICTURED, True)
+
+    @cython.cfunc
+    def measure(self, value: p_const_char) -> None:
+        if self.named(b"overflow"):
+            self.set(elements.CLIPPED, opens(value, b"hidden"))
+        elif self.named(b"height"):
+            self.set(elements.NO_HEIGHT, _is_nothing(value))
+        elif self.named(b"max-height"):
+            self.set(elements.NO_MAX_HEIGHT, _is_nothing(value))
+        elif self.named(b"width"):
+            self.set(elements.NO_WIDTH, _is_nothing(value))
+        elif self.named(b"max-width"):
+            self.set(elements.NO_MAX_WIDTH, _is_nothing(value))
+        elif self.named(b"min-height") or self.named(b"min-width") or self.named(b"padding-bottom"):
+            if not _is_nothing(value):
+                self.rule_out(elements.CLIPPED)
+        elif self.named(b"position"):
+            is_loose = opens(value, b"absolute") or opens(value, b"fixed")
+            self.set(elements.PLACED, is_loose)
+            if is_loose:
+                self.set(elements.PICTURED, True)  # It may lie over anything.
+        elif (self.named(b"left") or self.named(b"top")) and value[0] == ord("-"):
+            self.set(elements.FAR_OFF, _number(value + 1)[0] >= _FAR_PIXELS)
+
+    @cython.cfunc
+    def rule_out(self, conditions: uint) -> None:
+        self.important = True
+        self.set(conditions, False)
 
     @cython.cfunc
     def set(self, condition: uint, holds: bint) -> None:
         if not holds:
-            self.on &= ~condition
-            self.off |= condition
-            self.firmly_off |= condition if self.important else 0
-        elif not self.firmly_off & condition:
-            self.on |= condition
-            self.off &= ~condition
+            self.style.on &= ~condition
+            self.style.off |= condition
+            self.style.firm |= condition if self.important else 0
+        elif not self.style.firm & condition:
+            self.style.on |= condition
+            self.style.off &= ~condition
 
     @cython.cfunc
     def set_font_size(self, value: p_const_char) -> None:
         size, digits = _number(value)
         unit = value + digits
-        if _opens(unit, b"em") or _opens(unit, b"%") or _opens(unit, b"inherit"):
+        if opens(unit, b"em") or opens(unit, b"%") or opens(unit, b"inherit"):
             # A share of the parent's size cannot make tiny text readable.
             if 0 <= size < (10 if unit[0] == ord("%") else 0.1):
-                self.set(TINY, True)
-        elif _opens(unit, b"px") or _opens(unit, b"pt"):
-            self.set(TINY, 0 <= size <= _LARGEST_TINY_PIXELS)
+                self.set(elements.TINY, True)
+        elif opens(unit, b"rem"):
+            self.set(elements.TINY, 0 <= size < 0.1)
+        elif opens(unit, b"px") or opens(unit, b"pt"):
+            self.set(elements.TINY, 0 <= size <= _LARGEST_TINY_PIXELS)
         else:
-            self.set(TINY, size == 0)
+            self.set(elements.TINY, size == 0)
 
 
 @cython.cfunc
-@cython.inline
-def _opens(value: p_const_char, word: p_const_char) -> bint:
-    return strncmp(value, word, strlen(word)) == 0
+def _is_nothing(length: p_const_char) -> bint:
+    return _number(length)[0] == 0 or opens(length, b"1px")
 
 
 @cython.cfunc
@@ -183,7 +229,7 @@ def _number(value: p_const_char) -> tuple[cython.double, Py_ssize_t]:
 def _colour(value: p_const_char) -> cython.int:
     if value[0] == ord("#"):
         return _hex_colour(value + 1)
-    if not _opens(value, b"rgb"):
+    if not opens(value, b"rgb"):
         return _NAMED_COLOURS.get(value, UNKNOWN)
     value += 4 if value[3] == ord("a") else 3
     colour: cython.int = 0
@@ -202,6 +248,10 @@ def _colour(value: p_const_char) -> cython.int:
 @cython.cfunc
 def _hex_colour(digits: p_const_char) -> cython.int:
     length = strlen(digits)
+    if length == 8:
+        if opens(digits + 6, b"00"):
+            return TRANSPARENT
+        length -= 2 * opens(digits + 6, b"ff")
     if length not in (3, 6):
         return UNKNOWN
     colour: cython.int = 0

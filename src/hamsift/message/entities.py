@@ -4,7 +4,8 @@
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar, uint
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.libc.string import memchr, memcpy
+from cython.cimports.hamsift.message.scan import find
+from cython.cimports.libc.string import memcpy
 
 # The standard library's table is loaded only for a name that is not here.
 _COMMON = cython.declare(
@@ -18,19 +19,18 @@ _named = cython.declare(dict, {})
 def unescape(source: bytes, at: Py_ssize_t, end: Py_ssize_t, in_attribute: bint) -> str:
     """Decode `source[at:end]`. The byte after it must be one that no reference holds."""
     data: p_const_uchar = source
-    if not memchr(data + at, ord("&"), end - at):
-        return source[at:end].decode("utf-8", "replace")
+    if find(data, ord("&"), at, end) == end:
+        return cython.cast(cython.p_char, data)[at:end].decode("utf-8", "replace")
     # The most that a reference grows is from five bytes to six.
     buffer: bytes = PyBytes_FromStringAndSize(cython.NULL, (end - at) * 5 // 4 + 4)
     out: p_uchar = buffer
     size: Py_ssize_t = 0
     while True:
-        found = cython.cast(p_const_uchar, memchr(data + at, ord("&"), end - at))
-        run: Py_ssize_t = found - data - at if found else end - at
+        run: Py_ssize_t = find(data, ord("&"), at, end) - at
         memcpy(out + size, data + at, run)
         at += run + 1
         size += run
-        if not found:
+        if at > end:
             return cython.cast(cython.p_char, out)[:size].decode("utf-8", "replace")
         text: bytes
         if data[at] == ord("#"):

@@ -8,7 +8,8 @@ can become evidence, whatever it is called.
 import cython
 from cython import Py_ssize_t, bint, p_const_char
 from cython.cimports.cpython.unicode import PyUnicode_DATA
-from cython.cimports.libc.string import strlen, strncmp, strstr
+from cython.cimports.hamsift.message.scan import opens
+from cython.cimports.libc.string import strstr
 
 HEADERS = frozenset(
     """
@@ -21,24 +22,27 @@ HEADERS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_DELIVERY_PROTOCOLS = cython.declare(tuple, ("LMTP", "UTF8LMTP", "POP3", "IMAP", "SpamAssassin"))
+# Exchange's last hop, into the mailbox, is by HTTPS. Webmail's first is by HTTP.
+_DELIVERY_PROTOCOLS = cython.declare(
+    tuple, ("LMTP", "lmtp", "UTF8LMTP", "POP3", "IMAP", "HTTPS", "SpamAssassin")
+)
 
-_TAG_CLOSERS = cython.declare(dict, {"[": "]", "{": "}", "(": ")", "*": "*"})
-_TAG_WORDS = frozenset(("spam", "junk", "phishing", "bulk"))
+_TAG_CLOSERS = cython.declare(dict, {"[": "]", "{": "}", "(": ")", "<": ">", "*": "*", "+": "+"})
+_TAG_WORDS = frozenset(("spam", "junk", "phishing", "bulk", "external"))
 _TAG_QUALIFIERS = frozenset(
-    "possible probable suspected likely definitely high medium low score mail".split()  # noqa: SIM905
+    "possible probable suspected likely definitely high medium low score mail email".split()  # noqa: SIM905
 )
 _LONGEST_TAG = cython.declare(Py_ssize_t, 40)
 _MOST_TAGS = cython.declare(Py_ssize_t, 10)
 
 
-def is_local_hop(received: str) -> bool:
+def is_local_hop(received: str) -> bint:
     """Tell whether a Received header records delivery or filtering rather than a relay.
 
     The value has one character for each byte, as `Headers` makes it.
     """
     text = cython.cast(p_const_char, PyUnicode_DATA(received))
-    if not (_opens(text, b"from ") or _opens(text, b"From ") or _opens(text, b"FROM ")):
+    if not (opens(text, b"from ") or opens(text, b"From ") or opens(text, b"FROM ")):
         return True
     by: p_const_char = strstr(text, b" by ")
     # The last address is the one that the server saw; the client chooses the others.
@@ -46,7 +50,7 @@ def is_local_hop(received: str) -> bool:
     while at > 0 and (text[at] != ord("[") or text[at - 1] == ord("=")):
         at -= 1
     address = text + at
-    if _opens(address, b"[127.") or _opens(address, b"[::1]") or _opens(address, b"[IPv6:::1]"):
+    if opens(address, b"[127.") or opens(address, b"[::1]") or opens(address, b"[IPv6:::1]"):
         return True
     protocol: p_const_char = strstr(by or text, b" with ")
     if not protocol:
@@ -54,17 +58,11 @@ def is_local_hop(received: str) -> bool:
     return received.startswith(_DELIVERY_PROTOCOLS, protocol + 6 - text)
 
 
-@cython.cfunc
-@cython.inline
-def _opens(text: p_const_char, word: p_const_char) -> bint:
-    return strncmp(text, word, strlen(word)) == 0
-
-
 def untagged(subject: str) -> str:
-    """Strip what other filters put in front of a subject: [SPAM], ***SPAM(7.1)***, {Spam?}."""
+    """Strip filters' tags off a subject: [SPAM], ***SPAM(7.1)***, {Spam?}, [EXTERNAL]."""
     start: Py_ssize_t = 0
     for _ in range(_MOST_TAGS):
-        if start == len(subject) or subject[start] not in "[{(*":
+        if start == len(subject) or subject[start] not in "[{(<*+":
             break
         head = subject[start : start + _LONGEST_TAG]
         inside: Py_ssize_t = len(head) - len(head.lstrip(head[0]))
@@ -73,7 +71,7 @@ def untagged(subject: str) -> str:
         if end < 0 or not _is_verdict(head[inside:end]):
             break
         start += len(head) - len(head[end:].lstrip(closer).lstrip(" :"))
-    return subject[start:]
+    return subject[start + 6 :] if subject.startswith("SPAM: ", start) else subject[start:]
 
 
 @cython.cfunc

@@ -1,4 +1,5 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+# mypy: disable-error-code="attr-defined, has-type, var-annotated"
 """Split a header block into fields, and find where the body starts.
 
 Only fields with wanted names become objects. A value is unfolded and stripped but not decoded:
@@ -11,10 +12,12 @@ import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uchar, uint
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_DecodeLatin1
-from cython.cimports.libc.string import memchr, memcpy
+from cython.cimports.hamsift.message.evidence import is_local_hop
+from cython.cimports.hamsift.message.scan import line_end
+from cython.cimports.libc.string import memcpy
 
 from hamsift import limits
-from hamsift.message.evidence import HEADERS, is_local_hop
+from hamsift.message.evidence import HEADERS
 
 # Needed to read a mail, or to tell it from others.
 _KEY_HEADERS = (
@@ -28,8 +31,6 @@ _RECEIVED = cython.declare(str, sys.intern("received"))
 _most_fields = cython.declare(Py_ssize_t, limits.HEADERS)
 
 
-@cython.final
-@cython.cclass
 class Headers:
     """The header block at an offset.
 
@@ -37,16 +38,7 @@ class Headers:
     no sure header, such as a note that opens with "Reminder: ...", is all body.
     """
 
-    # (lower-case name, value) of the fields that are evidence, and where those to decode stand.
-    evidence = cython.declare(list, visibility="readonly")
-    encoded = cython.declare(list, visibility="readonly")
-    # The key headers by name. Where one is repeated, clients follow the first.
-    first = cython.declare(dict, visibility="readonly")
-    # Of all fields and encoded words.
-    count = cython.declare(Py_ssize_t, visibility="readonly")
-    body = cython.declare(Py_ssize_t, visibility="readonly")
-
-    def __init__(self, raw: bytes, start: Py_ssize_t) -> None:
+    def read(self, raw: bytes, start: Py_ssize_t) -> cython.int:
         self.evidence, self.encoded, self.first = [], [], {}
         data: p_const_uchar = raw
         size = len(raw)
@@ -62,7 +54,7 @@ class Headers:
                 self.count += 1
                 wanted = _look_up(data + line, length)
                 if wanted is not None:
-                    self.add(wanted, _unfolded(data, colon + 1, end))
+                    self.add(wanted[0], wanted[1], wanted[2], _unfolded(data, colon + 1, end))
                 if wanted is not None or _is_extension(data + line, length):
                     stray = -1
             elif line == start:
@@ -71,10 +63,9 @@ class Headers:
                 stray = line
             line = end
         self.body = _after_blank(data, line) if line == start or stray < 0 else stray
+        return 0
 
-    @cython.cfunc
-    def add(self, wanted: tuple[str, bool, bool], value: str) -> None:
-        name, is_evidence, is_key = wanted
+    def add(self, name: str, is_evidence: bint, is_key: bint, value: str) -> cython.int:
         if is_key:
             self.first.setdefault(name, value)
         is_plain = _is_plain(value)
@@ -84,6 +75,7 @@ class Headers:
             if not is_plain:
                 self.encoded.append(len(self.evidence))
             self.evidence.append((name, value))
+        return 0
 
 
 @cython.cfunc
@@ -112,15 +104,9 @@ def _after_blank(data: p_const_uchar, line: Py_ssize_t) -> Py_ssize_t:
 @cython.cfunc
 def _field_end(data: p_const_uchar, at: Py_ssize_t, size: Py_ssize_t) -> Py_ssize_t:
     while True:
-        at = _line_end(data, at, size)
+        at = line_end(data, at, size)
         if data[at] not in b" \t":
             return at
-
-
-@cython.cfunc
-def _line_end(data: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
-    found = cython.cast(p_const_uchar, memchr(data + at, ord("\n"), end - at))
-    return found - data + 1 if found else end
 
 
 @cython.cfunc
@@ -168,7 +154,7 @@ def _unfolded(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> str:
         start += 1
     while start < end and data[end - 1] in b" \t\r\n":
         end -= 1
-    stop = _line_end(data, start, end)
+    stop = line_end(data, start, end)
     if stop == end:
         return PyUnicode_DecodeLatin1(
             cython.cast(cython.p_char, data + start), end - start, cython.NULL
@@ -177,7 +163,7 @@ def _unfolded(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> str:
     out: cython.p_char = buffer
     size: Py_ssize_t = 0
     while start < end:
-        stop = _line_end(data, start, end)
+        stop = line_end(data, start, end)
         memcpy(out + size, data + start, stop - start)
         size += stop - start
         start = stop

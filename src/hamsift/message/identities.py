@@ -7,10 +7,11 @@ Models keep these digests and not the mail, so what goes into them cannot change
 from __future__ import annotations
 
 import cython
+from cython.cimports.hamsift.message.evidence import untagged
+from cython.cimports.hamsift.message.mime import Part
+from cython.cimports.hamsift.message.transfer import decode_body
+from cython.cimports.hamsift.message.values import decode_value
 from cython.cimports.libc.string import strlen, strstr
-
-from hamsift.message import evidence, transfer, values
-from hamsift.message.mime import Part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,10 +35,12 @@ def of_text(kind: str, text: str) -> bytes:
 
 
 def of_mail(raw: bytes, parts: list[Part]) -> bytes:
-    first: dict[str, str] = parts[0].headers.first
-    message_id, date = _id_and_date(raw, parts[0])
-    sender = values.decode(first.get("from", ""), "")
-    subject = evidence.untagged(values.decode(first.get("subject", ""), "").strip())
+    part: Part = parts[0]
+    first: dict[str, str] = part.headers.first
+    message_id, date = _id_and_date(raw, part)
+    # Exchange adds and drops the quotation marks around a name.
+    sender = decode_value(first.get("from", ""), "").replace('"', "")
+    subject = untagged(decode_value(first.get("subject", ""), "").strip())
     # Blank space goes, as headers may be folded anew.
     head = f"mail:{message_id}\0{sender}\0{date}\0{subject}\0".replace(" ", "").replace("\t", "")
     digest = sha256(head.encode(errors="surrogatepass"))
@@ -75,7 +78,7 @@ def _body(part: Part) -> bytes:
         body = _unquoted(body)
     if part.type.startswith("text/"):
         # A relay may turn 8-bit text into quoted-printable, or back.
-        body = transfer.decode(body, part.encoding)
+        body = decode_body(body, part.encoding)
     return body.replace(b"\r", b"").strip()
 
 

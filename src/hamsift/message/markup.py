@@ -1,59 +1,43 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
-# mypy: disable-error-code="attr-defined, call-arg, index, valid-type"
+# mypy: disable-error-code="attr-defined, index, valid-type, call-arg"
 """Read HTML in one pass, for the text that a reader sees, its links and the names in its tags.
 
-No tree is built. A bounded stack of open elements follows browsers' rules for missing end tags
-far enough to know where hidden text ends. Scans rely on the NUL that ends every `bytes`.
+Scans rely on the NUL that ends every `bytes`.
 """
 
 import cython
-from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar, uint, ulonglong
+from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
-from cython.cimports.libc.string import memchr
+from cython.cimports.hamsift.message.elements import (
+    BLOCK,
+    LINK,
+    RAW,
+    ROOMLESS,
+    STYLED,
+    UNSEEN,
+    Name,
+)
+from cython.cimports.hamsift.message.entities import unescape
+from cython.cimports.hamsift.message.names import Names
+from cython.cimports.hamsift.message.nesting import Nesting
+from cython.cimports.hamsift.message.scan import find
+from cython.cimports.hamsift.message.visibility import Cascade
 
 from hamsift import limits
-from hamsift.message import elements
-from hamsift.message.entities import unescape
-from hamsift.message.visibility import Cascade
 
-_BLOCK = cython.declare(uint, elements.BLOCK)
-_VOID = cython.declare(uint, elements.VOID)
-_RAW = cython.declare(uint, elements.RAW)
-_UNSEEN = cython.declare(uint, elements.UNSEEN)
-_SIBLING = cython.declare(uint, elements.SIBLING)
-_TABLE_PART = cython.declare(uint, elements.TABLE_PART)
-_SCOPE = cython.declare(uint, elements.SCOPE)
-_STYLED = cython.declare(uint, elements.STYLED)
-_LINK = cython.declare(uint, elements.LINK)
-_TABLE = cython.declare(uint, elements.TABLE)
-_PARAGRAPH = cython.declare(uint, elements.PARAGRAPH)
-_TAGS = cython.declare(dict, elements.TAGS)
-_ATTRIBUTES = cython.declare(dict, elements.ATTRIBUTES)
 _DEPTH = cython.declare(cython.int, limits.HTML_DEPTH)
-_MOST_NAMES = cython.declare(Py_ssize_t, 400)
-_GOLDEN_RATIO = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
-_ends_name = cython.declare(uchar[256])
-
-# A tag's name, or an attribute's within a tag. `open` is the depth of the innermost such element.
-_Name = cython.struct(key=ulonglong, index=cython.short, kind=cython.ushort, open=cython.int)
-_NameRef = cython.typedef(cython.pointer[_Name])
-# `outer` is what `name.open` was before. `scope` and `styled` are depths of the nearest such.
-_Element = cython.struct(
-    name=_NameRef, outer=cython.int, scope=cython.int, styled=cython.int, hidden=bint
-)
 
 
 def read_html(source: bytes, links: list[str], marks: dict[str, bool]) -> str:
     """Return the visible text of UTF-8 HTML, and add to `links` and `marks`."""
-    cascade = Cascade(source)
+    cascade: Cascade = Cascade(source)
     scanner: _Scanner = _Scanner(source, cascade)
     scanner.run()
     if scanner.has_late_sheet:
         scanner = _Scanner(source, cascade)
         scanner.run()
     links += scanner.links
-    marks[" ".join(scanner.marks)] = True
+    marks[" ".join(scanner.names.marks)] = True
     if scanner.hides_words:
         marks["trick:hidden-text"] = True
     cython.cast(p_uchar, scanner.text)[scanner.size] = 0  # So that no reference runs past it.
@@ -67,36 +51,20 @@ class _Scanner:
     data: p_const_uchar
     end: Py_ssize_t
     cascade: Cascade
-    has_sheet: bint
+    names: Names
+    nesting: Nesting
+    tag_count: cython.int
     has_late_sheet: bint
     hides_words: bint
-    marks: list[str]
     links: list[str]
     text: bytes
     size: Py_ssize_t
-    # A hash table of the names met so far, so that each becomes an object only once.
-    # Those that do not fit share slot 0.
-    names: _Name[512]
-    spellings: list[str]
-    stack: cython.pointer[_Element]
-    depth: cython.int
-    table: _NameRef
-    paragraph: _NameRef
 
     def __cinit__(self, source: bytes, cascade: Cascade) -> None:
         self.source, self.data, self.end = source, source, len(source)
-        self.cascade, self.has_sheet = cascade, bool(cascade.rules)
-        self.marks, self.links, self.spellings = [], [], [""]
+        self.cascade, self.names, self.nesting = cascade, Names(), Nesting(cascade)
+        self.links = []
         self.text = PyBytes_FromStringAndSize(cython.NULL, self.end + 1)
-        stack = PyMem_Malloc((_DEPTH + 1) * cython.sizeof(_Element))
-        if not stack:
-            raise MemoryError
-        self.stack = cython.cast(cython.pointer[_Element], stack)
-        self.stack[0] = _Element(cython.address(self.names[0]), 0, 0, 0, False)
-        self.table = self.paragraph = self.stack[0].name
-
-    def __dealloc__(self) -> None:
-        PyMem_Free(self.stack)
 
     @cython.cfunc
     def run(self) -> None:
@@ -119,8 +87,7 @@ class _Scanner:
     @cython.cfunc
     @cython.exceptval(check=False)
     def find(self, byte: uchar, at: Py_ssize_t) -> Py_ssize_t:
-        found = cython.cast(p_const_uchar, memchr(self.data + at, byte, self.end - at))
-        return found - self.data if found else self.end
+        return find(self.data, byte, at, self.end)
 
     @cython.cfunc
     def comment_end(self, at: Py_ssize_t) -> Py_ssize_t:
@@ -134,10 +101,7 @@ class _Scanner:
     @cython.cfunc
     def add_text(self, start: Py_ssize_t, end: Py_ssize_t) -> Py_ssize_t:
         """Write the text with its blank space collapsed, unless it is hidden."""
-        element = self.stack[self.depth]
-        if element.name.kind & (_SCOPE | _TABLE_PART) in (_SCOPE, _TABLE_PART):
-            # Browsers move what stands between cells to before the table.
-            element = self.stack[max(self.table.open - 1, 0)]
+        element = self.nesting.holder()
         data = self.data
         out: p_uchar = self.text
         size = self.size
@@ -149,86 +113,69 @@ class _Scanner:
             was_blank = is_blank
         if not element.hidden:
             self.size = size
-        elif _has_words(out + self.size, size - self.size):
-            self.hides_words = True
-        elif size > self.size:
+            return end
+        has_words = _has_words(out + self.size, size - self.size)
+        self.hides_words |= has_words
+        # Layouts shrink the space between columns to nothing. In a word, that would be a trick.
+        is_gutter = element.name.kind & BLOCK and not has_words
+        if (element.hidden != ROOMLESS or is_gutter) and find(
+            out, ord(" "), self.size, size
+        ) < size:
             self.separate(ord(" "))
         return end
 
     @cython.cfunc
-    def separate(self, blank: uchar) -> None:
+    @cython.exceptval(check=False)
+    def separate(self, blank: uchar) -> cython.void:
         out: p_uchar = self.text
         if self.size:
             self.size += out[self.size - 1] > ord(" ")
             out[self.size - 1] = blank
 
     @cython.cfunc
-    def name(self, start: Py_ssize_t, tag: _NameRef) -> tuple[_NameRef, Py_ssize_t]:
-        """Look up a tag's name, or with `tag` an attribute's. Return where it ends too."""
-        key: ulonglong = tag.key if tag else 1
-        end = start
-        while not _ends_name[self.data[end]]:
-            key = (key ^ (self.data[end] | 32)) * _GOLDEN_RATIO
-            end += 1
-        key |= 1
-        slot: uint = key >> 55
-        while self.names[slot].key != key and (self.names[slot].key or slot == 0):
-            slot = (slot + 1) & 511
-        name = cython.address(self.names[slot])
-        if not name.key and not self.meet(name, key, _lower(self.data + start, end - start), tag):
-            name = cython.address(self.names[0])
-        return name, end
-
-    @cython.cfunc
-    def meet(self, name: _NameRef, key: ulonglong, spelling: str, tag: _NameRef) -> bint:
-        kind: uint = (_ATTRIBUTES if tag else _TAGS).get(spelling, 0)
-        # Made-up names must not crowd out those that matter.
-        if len(self.spellings) >= (500 if kind else _MOST_NAMES):
-            return False
-        name[0] = _Name(key, len(self.spellings), kind, 0)
-        self.spellings.append(spelling)
-        self.marks.append(f"{self.spellings[tag.index]}.{spelling}" if tag else spelling)
-        if kind & _TABLE:
-            self.table = name
-        elif kind & _PARAGRAPH:
-            self.paragraph = name
-        return True
+    @cython.exceptval(check=False)
+    def break_line(self, tag: cython.pointer[Name]) -> cython.void:
+        if tag.kind & BLOCK and self.nesting.stack[self.nesting.depth].hidden != ROOMLESS:
+            self.separate(ord("\n"))
 
     @cython.cfunc
     def start_tag(self, start: Py_ssize_t) -> Py_ssize_t:
-        tag, at = self.name(start, cython.NULL)
-        is_element = not tag.kind & (_VOID | _UNSEEN) and (
-            self.table.open or not tag.kind & _TABLE_PART
-        )
+        at: Py_ssize_t = start
+        tag = self.names.read(self.data, cython.address(at), cython.NULL)
+        is_element = self.nesting.prepare(tag)
+        takes_style: bint = is_element and self.nesting.depth < _DEPTH
+        is_styled: bint = False
+        self.tag_count += 1
+        while at < self.end and self.data[at] != ord(">"):
+            if self.data[at] in b"\0 \t\r\n\f/=":
+                at += 1
+            else:
+                is_styled |= self.attribute(cython.address(at), tag, takes_style)
+        at += 1
         if is_element:
-            self.close_implied(tag)
-        at, is_styled = self.attributes(at, tag, is_element and self.depth < _DEPTH)
-        if is_element:
-            self.push(tag, is_styled or self.has_sheet or tag.kind & _STYLED)
-        if tag.kind & _BLOCK and not self.stack[self.depth].hidden:
-            self.separate(ord("\n"))
-        if tag.kind & _RAW and at < self.end and self.data[at - 2] != ord("/"):
-            return self.raw_text(at, tag)
+            self.nesting.push(tag, self.names.spellings[tag.index], is_styled)
+        self.break_line(tag)
+        if tag.kind & RAW and at < self.end and self.data[at - 2] != ord("/"):
+            return self.raw_text(start, at, tag)
         return at
 
     @cython.cfunc
-    def attributes(self, at: Py_ssize_t, tag: _NameRef, styles: bint) -> tuple[Py_ssize_t, bint]:
-        """Return where the tag ends, and whether the cascade was told of any attribute."""
-        data = self.data
-        is_styled: bint = False
-        while at < self.end and data[at] != ord(">"):
-            if _ends_name[data[at]]:
-                at += 1
-                continue
-            attribute, at = self.name(at, tag)
-            start, end, at = self.value(at)
-            if attribute.kind & _LINK and start < end:
-                self.links.append(unescape(self.source, start, end, True).strip())
-            elif attribute.kind & _STYLED and styles:
-                is_styled = True
-                spellings = self.spellings
-                self.cascade.note(spellings[tag.index], spellings[attribute.index], start, end)
-        return at + 1, is_styled
+    def attribute(
+        self, at: cython.pointer[Py_ssize_t], tag: cython.pointer[Name], takes_style: bint
+    ) -> bint:
+        """Move `at` past an attribute, and tell whether the cascade was told of it."""
+        name = self.names.read(self.data, at, tag)
+        start, end, after = self.value(at[0])
+        at[0] = after
+        if name.kind & LINK and start < end:
+            self.links.append(unescape(self.source, start, end, True).strip())
+        # Of an attribute that is given twice, the first counts.
+        if not (name.kind & STYLED and takes_style and name.open != self.tag_count):
+            return False
+        name.open = self.tag_count
+        spellings = self.names.spellings
+        self.cascade.note(spellings[tag.index], spellings[name.index], start, end)
+        return True
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -251,8 +198,10 @@ class _Scanner:
         return at, end, end
 
     @cython.cfunc
-    def raw_text(self, start: Py_ssize_t, tag: _NameRef) -> Py_ssize_t:
-        spelling: str = self.spellings[tag.index]
+    def raw_text(
+        self, opening: Py_ssize_t, start: Py_ssize_t, tag: cython.pointer[Name]
+    ) -> Py_ssize_t:
+        spelling: str = self.names.spellings[tag.index]
         closer = b"</" + spelling.encode()
         size = len(closer)
         end = start
@@ -261,88 +210,21 @@ class _Scanner:
                 break
             end += 1
         if spelling == "style":
-            self.cascade.add_sheet(start, end)
-            self.has_sheet = bool(self.cascade.rules)
-            self.has_late_sheet |= self.has_sheet and self.size > 0
-        return end if tag.kind & _UNSEEN else self.add_text(start, end)
+            self.cascade.add_sheet(start, end, b"media" not in self.source[opening:start].lower())
+            self.has_late_sheet |= self.cascade.rule_count > 0 and self.size > 0
+        return end if tag.kind & UNSEEN else self.add_text(start, end)
 
     @cython.cfunc
-    def end_tag(self, start: Py_ssize_t) -> Py_ssize_t:
-        tag, at = self.name(start, cython.NULL)
-        if tag.kind & _BLOCK and not self.stack[self.depth].hidden:
-            self.separate(ord("\n"))
-        paper_may_stay = self.depth > tag.open and not tag.kind & _BLOCK
-        if self.close(tag) and paper_may_stay:
-            # Browsers keep a block open when an inline element around it ends, and its paper too.
-            self.doubt()
+    def end_tag(self, at: Py_ssize_t) -> Py_ssize_t:
+        tag = self.names.read(self.data, cython.address(at), cython.NULL)
+        self.break_line(tag)
+        self.nesting.end(tag)
         return self.find(ord(">"), at) + 1
-
-    @cython.cfunc
-    def close_implied(self, tag: _NameRef) -> None:
-        if tag.kind & _BLOCK and self.paragraph.index:
-            self.close(self.paragraph)
-        if tag.kind & _TABLE_PART:
-            cell = self.stack[self.depth].scope
-            if cell > self.table.open:
-                self.pop_to(cell)
-        if tag.kind & _SIBLING:
-            self.close(tag)
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def close(self, tag: _NameRef) -> bint:
-        """End the innermost such element, unless a table or a cell stands in the way."""
-        is_structural = tag.kind & (_TABLE_PART | _SCOPE)
-        barrier = self.table.open if is_structural else self.stack[self.depth].scope
-        if tag.open == 0 or tag.open < barrier:
-            return False
-        self.pop_to(tag.open)
-        return True
-
-    @cython.cfunc
-    def pop_to(self, depth: cython.int) -> None:
-        while self.depth >= depth:
-            self.stack[self.depth].name.open = self.stack[self.depth].outer
-            self.depth -= 1
-
-    @cython.cfunc
-    def push(self, tag: _NameRef, is_styled: bint) -> None:
-        if self.depth == _DEPTH:
-            self.stack[self.depth].styled = self.stack[self.depth].hidden = 0
-            return
-        element = self.stack[self.depth]
-        self.depth += 1
-        element.name, element.outer, tag.open = tag, tag.open, self.depth
-        if tag.kind & _SCOPE:
-            element.scope = self.depth
-        if is_styled:
-            spelling = self.spellings[tag.index]
-            element.hidden = self.cascade.enter(spelling, element.styled, self.depth)
-            element.styled = self.depth
-        self.stack[self.depth] = element
-
-    @cython.cfunc
-    def doubt(self) -> None:
-        if not self.stack[self.depth].hidden:
-            self.cascade.doubt(self.depth)
-            self.stack[self.depth].styled = self.depth
 
 
 @cython.cfunc
 def _is_letter(byte: uchar) -> bint:
     return ord("a") <= byte | 32 <= ord("z")
-
-
-@cython.cfunc
-def _lower(name: p_const_uchar, length: Py_ssize_t) -> str:
-    letters = cython.declare(cython.char[40])
-    letters[0] = 0
-    length = min(length, 40)
-    for at in range(length):
-        letters[at] = (
-            name[at] | 32 if _is_letter(name[at]) or ord("-") <= name[at] <= ord(":") else ord("_")
-        )
-    return letters[:length].decode("latin-1")
 
 
 @cython.cfunc
@@ -355,7 +237,3 @@ def _has_words(text: p_const_uchar, size: Py_ssize_t) -> bint:
         elif not in_reference and (_is_letter(text[at]) or text[at] in b"0123456789"):
             return True
     return False
-
-
-for _character in "\0 \t\r\n\f/>=":
-    _ends_name[ord(_character)] = True

@@ -1,68 +1,66 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
+# mypy: disable-error-code="attr-defined, has-type"
 """Walk a mail's MIME tree in one pass, and return its parts as a flat list, parents first."""
 
+from __future__ import annotations
+
 import cython
-from cython import Py_ssize_t, bint, p_const_uchar, uchar
-from cython.cimports.libc.string import memchr
+from cython import Py_ssize_t, bint, p_const_uchar
+from cython.cimports.hamsift.message.headers import Headers
+from cython.cimports.hamsift.message.scan import find, line_end
+from cython.cimports.hamsift.message.transfer import decode_body
+from cython.cimports.hamsift.message.values import keyword, parameter
 
 from hamsift import limits
 from hamsift.errors import LimitError
-from hamsift.message import transfer
-from hamsift.message.headers import Headers
-from hamsift.message.values import keyword, parameter
 
 _MAIL_TYPES = cython.declare(tuple, ("message/rfc822", "message/global"))
 _REPORT_OPENING = b"Spam detection software, running on the system"
 _LONGEST_REPORT = 8192
 
 
-@cython.final
-@cython.cclass
 class Part:
     """A mail or a part of one. Only a leaf has a `body`, which is still transfer-encoded."""
 
-    parent = cython.declare(object, visibility="readonly")
-    headers = cython.declare(object, visibility="readonly")
-    type = cython.declare(str, visibility="readonly")
-    charset = cython.declare(str, visibility="readonly")
-    encoding = cython.declare(str, visibility="readonly")
-    filename = cython.declare(str, visibility="readonly")
-    is_attachment = cython.declare(bint, visibility="readonly")
-    body = cython.declare(bytes, visibility="readonly")
-    content_type: str
-    boundary: bytes
-
-    @cython.cfunc
-    def describe(self, headers: Headers, parent: "Part | None") -> None:
+    def describe(self, headers: Headers, parent: Part | None) -> cython.int:
         self.parent, self.headers = parent, headers
         self.encoding = self.charset = self.filename = ""
         self.body = self.boundary = b""
         first: dict[str, str] = headers.first
         if encoding := first.get("content-transfer-encoding"):
             self.encoding = keyword(encoding)
+            if self.encoding.startswith("quoted"):
+                self.encoding = "quoted-printable"
+            elif self.encoding.endswith("64"):
+                self.encoding = "base64"
         if disposition := first.get("content-disposition"):
             self.is_attachment = keyword(disposition) == "attachment"
             self.filename = parameter(disposition, "filename")
         self.content_type = first.get("content-type", "")
         self.type = keyword(self.content_type)
-        if "/" not in self.type:
+        if self.type in ("text", "text/", "multipart", "multipart/"):
+            self.type = keyword(self.content_type.replace(" /", "/").replace("/ ", "/"))
+        if self.type == "application/xhtml+xml":
+            self.type = "text/html"
+        elif "/" not in self.type:
             in_digest = parent is not None and parent.type == "multipart/digest"
             self.type = "message/rfc822" if in_digest else "text/plain"
         if "=" not in self.content_type:
-            return
+            return 0
         if self.type.startswith("multipart/"):
             boundary = parameter(self.content_type, "boundary")
             self.boundary = boundary.encode("latin-1").rstrip()
         else:
             self.charset = keyword(parameter(self.content_type, "charset"))
             self.filename = self.filename or parameter(self.content_type, "name")
+        return 0
 
 
 def parts_of(raw: bytes) -> list[Part]:
     """Return the parts of a mail, itself first. Bytes with no header are one part of text."""
     walk: _Walk = _Walk()
     walk.spend(len(raw))
-    if b"\n" not in raw:
+    if find(raw, ord("\n"), 0, len(raw)) == len(raw):
         raw = raw.replace(b"\r", b"\n")
     walk.add_mail(raw, None, 0)
     return walk.parts[3:] if _is_spamassassin_report(walk.parts) else walk.parts
@@ -76,7 +74,7 @@ def _first_header(raw: bytes, start: Py_ssize_t) -> Py_ssize_t:
     while data[at] in b" \t\r\n":
         at += 1
     if raw.startswith((b"From ", b">From "), at) and not _opens_with_field(data + at):
-        at = _line_end(data, at, len(raw))
+        at = line_end(data, at, len(raw))
     return at if _opens_with_field(data + at) else start
 
 
@@ -129,7 +127,7 @@ class _Walk:
         stack: _Multiparts = _Multiparts(raw)
         at = _first_header(raw, 0)
         while True:
-            part = self.add_part(Headers(raw, at), parent)
+            part = self.add_part(raw, at, parent)
             body: Py_ssize_t = part.headers.body
             if part.type in _MAIL_TYPES and part.encoding not in ("base64", "quoted-printable"):
                 parent, at = part, _first_header(raw, body)
@@ -138,7 +136,7 @@ class _Walk:
                 stack.push(part)
             _check(depth + len(stack.open), limits.MIME_DEPTH, "levels of nested parts")
             end = stack.find_boundary(body)
-            if not (part.boundary and stack.owner is part):
+            if not (part.boundary and stack.owner is part and not stack.closes):
                 self.add_body(part, raw[body:end], depth + len(stack.open))
             parent = stack.next_parent()
             if parent is None:
@@ -146,7 +144,9 @@ class _Walk:
             at = stack.after
 
     @cython.cfunc
-    def add_part(self, headers: Headers, parent: Part | None) -> Part:
+    def add_part(self, raw: bytes, start: Py_ssize_t, parent: Part | None) -> Part:
+        headers: Headers = Headers.__new__(Headers)
+        headers.read(raw, start)
         part: Part = Part.__new__(Part)
         part.describe(headers, parent)
         self.header_count += headers.count
@@ -159,15 +159,31 @@ class _Walk:
 
     @cython.cfunc
     def add_body(self, part: Part, body: bytes, depth: Py_ssize_t) -> None:
+        inner = b""
         if part.type in _MAIL_TYPES:
-            mail: bytes = transfer.decode(body, part.encoding)
-            # Encoded mails can nest, and each level is another pass over the same bytes.
-            self.spend(len(mail) if depth > 1 else 0)
-            self.add_mail(mail, part, depth + 1)
+            inner = decode_body(body, part.encoding)
+        elif part.type.startswith("multipart/"):
+            # Its boundary never came. Some clients show it as it is, and some look for another.
+            part.body, inner = _by_other_boundary(body, part.type)
+            part.type = "text/plain"
         else:
             part.body = body
-            if part.type.startswith("multipart/"):
-                part.type = "text/plain"  # Its boundary never came, so clients show it as it is.
+        if inner:
+            # These can nest, and each level is another pass over the same bytes.
+            self.spend(len(inner) if depth > 1 else 0)
+            self.add_mail(inner, part, depth + 1)
+
+
+@cython.cfunc
+def _by_other_boundary(body: bytes, kind: str) -> tuple[bytes, bytes]:
+    """Part a body at what looks like a boundary, and make a multipart of the rest."""
+    import re
+
+    found = re.search(rb'(?im)^--([^\s"\\]{1,200})[ \t\r]*\ncontent-', body)
+    if not found:
+        return body, b""
+    head = b'Content-Type: %s; boundary="%s"\n\n' % (kind.encode(), found[1])
+    return body[: found.start()], head + body[found.start() :]
 
 
 @cython.final
@@ -215,8 +231,8 @@ class _Multiparts:
         size = len(self.raw)
         dash: Py_ssize_t
         self.owner = None
-        while self.open and (dash := _find(data, ord("-"), line, size)) < size:
-            self.after = _line_end(data, dash, size)
+        while self.open and (dash := find(data, ord("-"), line, size)) < size:
+            self.after = line_end(data, dash, size)
             if data[dash + 1] == ord("-") and (dash == line or data[dash - 1] == ord("\n")):
                 text = self.raw[dash + 2 : self.after].rstrip()
                 owners = self.by_boundary.get(text)
@@ -228,17 +244,6 @@ class _Multiparts:
                     return dash
             line = self.after
         return size
-
-
-@cython.cfunc
-def _line_end(data: p_const_uchar, at: Py_ssize_t, size: Py_ssize_t) -> Py_ssize_t:
-    return min(_find(data, ord("\n"), at, size) + 1, size)
-
-
-@cython.cfunc
-def _find(data: p_const_uchar, byte: uchar, at: Py_ssize_t, size: Py_ssize_t) -> Py_ssize_t:
-    found = cython.cast(p_const_uchar, memchr(data + at, byte, size - at))
-    return found - data if found else size
 
 
 @cython.cfunc

@@ -36,13 +36,21 @@ _roles = cython.declare(uchar[0x110000])
 _replacements = cython.declare(dict, {})
 
 
-def normalise(text: str, marks: dict[str, bool]) -> str:
+def normalise(text: str, marks: dict) -> str:  # type: ignore[type-arg]
     """Return the text normalised, and add the tricks that this undid to `marks`."""
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if not _is_plain(text):
-        text = _Normaliser(marks).run(text)
+        text = _Normaliser(marks).run(_as_shown(text) if "\u202e" in text else text)
     return text.strip()
+
+
+@cython.cfunc
+def _as_shown(text: str) -> str:
+    """Turn round what a right-to-left override shows backwards."""
+    import re
+
+    return re.sub("\u202e([ -~]+)", lambda run: run[1][::-1], text, count=100_000)
 
 
 @cython.cfunc
@@ -219,10 +227,10 @@ class _Normaliser:
         return True
 
 
-@cython.ccall
-def check_length(characters: Py_ssize_t) -> None:
+def check_length(characters: Py_ssize_t) -> cython.int:
     if characters > limits.MESSAGE_BYTES:
         raise LimitError(f"the text has more than {limits.MESSAGE_BYTES:,} characters")
+    return 0
 
 
 for _code in range(32, 127):

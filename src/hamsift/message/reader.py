@@ -5,17 +5,20 @@ from __future__ import annotations
 
 import cython
 from cython import bint
+from cython.cimports.hamsift.message.evidence import untagged
+from cython.cimports.hamsift.message.headers import Headers
+from cython.cimports.hamsift.message.mime import Part
+from cython.cimports.hamsift.message.normalise import check_length, normalise
+from cython.cimports.hamsift.message.transfer import decode_body
+from cython.cimports.hamsift.message.values import decode_value, keyword, parameter
 
-from hamsift.message import charset, transfer, values
+from hamsift.message import charset
 from hamsift.message.content import Message
-from hamsift.message.evidence import untagged
-from hamsift.message.mime import Part
-from hamsift.message.normalise import check_length, normalise
 
 # Of alternatives, clients show the HTML, or else the plain text.
 _PREFERENCE = cython.declare(dict, {"text/html": 2, "text/plain": 1})
 # Where a bounce quotes headers, it quotes other filters' verdicts too.
-_QUOTED_HEADERS = "text/rfc822-headers"
+_UNREAD = cython.declare(tuple, ("text/rfc822-headers", "text/css"))
 _read_html = cython.declare(object, None)
 
 
@@ -30,14 +33,16 @@ def read_mail(parts: list[Part]) -> Message:
     marks: dict[str, bool] = {}
     filenames: list[str] = []
     links: list[str] = []
-    label = ""
+    label: str = ""
+    part: Part
     for part in parts:
         marks[part.type] = marks[part.charset] = marks[part.encoding] = True
         label = label or part.charset
         if part.filename:
             filenames.append(_header_text(part.filename, label, marks))
     marks.pop("", None)
-    top = parts[0].headers
+    part = parts[0]
+    top: Headers = part.headers
     headers: list[tuple[str, str]] = top.evidence
     for index in top.encoded:
         name, value = headers[index]
@@ -50,8 +55,8 @@ def read_mail(parts: list[Part]) -> Message:
 
 @cython.cfunc
 def _header_text(value: str, label: str, marks: dict[str, bool]) -> str:
-    if not value.isascii() or "?" in value:
-        value = values.decode(value, label)
+    if not value.isascii() or "?" in value or "\x1b" in value:
+        value = decode_value(value, label)
     return normalise(value, marks)
 
 
@@ -59,9 +64,10 @@ def _header_text(value: str, label: str, marks: dict[str, bool]) -> str:
 def _text(parts: list[Part], attached: bint, links: list[str], marks: dict[str, bool]) -> str:
     """Join the text parts. Of each set of alternatives, read the best one that has any text."""
     candidates = []
+    part: Part
     for index, part in enumerate(parts):
         kind: str = part.type
-        if kind.startswith("text/") and part.is_attachment == attached and kind != _QUOTED_HEADERS:
+        if kind.startswith("text/") and part.is_attachment == attached and kind not in _UNREAD:
             candidates.append((_PREFERENCE.get(kind, 0), index))
     if len(candidates) == 1:
         return _part_text(parts[candidates[0][1]], links, marks)
@@ -80,19 +86,22 @@ def _text(parts: list[Part], attached: bint, links: list[str], marks: dict[str, 
 def _branches(part: Part) -> list[tuple[Part, Part]]:
     """List each multipart/alternative above a part, with the child that leads to the part."""
     branches = []
-    while (parent := part.parent) is not None:
-        if parent.type == "multipart/alternative":
-            branches.append((parent, part))
-        part = parent
+    while part.parent is not None:
+        if part.parent.type == "multipart/alternative":
+            branches.append((part.parent, part))
+        part = part.parent
     return branches
 
 
 @cython.cfunc
 def _part_text(part: Part, links: list[str], marks: dict[str, bool]) -> str:
     global _read_html
-    body: bytes = transfer.decode(part.body, part.encoding)
+    body: bytes = decode_body(part.body, part.encoding)
     if part.type != "text/html":
-        return normalise(charset.decode(body, part.charset), marks)
+        text: str = charset.decode(body, part.charset)
+        if "flowed" in part.content_type and parameter(part.content_type, "delsp").lower() == "yes":
+            text = text.replace(" \r\n", "").replace(" \n", "")  # Lines may end inside a word.
+        return normalise(text, marks)
     if _read_html is None:
         from hamsift.message.markup import read_html as _read_html
     source = charset.to_utf8(body, part.charset or _meta_charset(body))
@@ -101,6 +110,7 @@ def _part_text(part: Part, links: list[str], marks: dict[str, bool]) -> str:
 
 @cython.cfunc
 def _meta_charset(html: bytes) -> str:
-    label = values.keyword(html[:1024].lower().partition(b"charset=")[2].decode("latin-1"))
+    metas: bytes = html[:1024].lower().partition(b"<meta")[2]
+    label = keyword(metas.partition(b"charset=")[2].decode("latin-1"))
     # A page in which this could be read is not in UTF-16.
     return "" if label.startswith(("utf-16", "unicode")) else label

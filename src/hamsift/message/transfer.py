@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
-"""Undo base64 and quoted-printable, as forgivingly as mail clients do.
+"""Undo base64, quoted-printable and uuencoding, as forgivingly as mail clients do.
 
 `binascii` stops at padding in mid-body, turns a list's footer into noise, and keeps a soft line
 break that has a space after it. Scans rely on the NUL that ends every `bytes`.
@@ -8,18 +8,20 @@ break that has a space after it. Scans rely on the NUL that ends every `bytes`.
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar, uint
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.libc.string import memchr, memcpy, memset
+from cython.cimports.hamsift.message.scan import find
+from cython.cimports.libc.string import memcpy, memset
 
 _OTHER = cython.declare(uchar, 255)
 _base64 = cython.declare(uchar[256])
 _hex = cython.declare(uchar[256])
 
 
-def decode(body: bytes, encoding: str) -> bytes:
+def decode_body(body: bytes, encoding: str) -> bytes:
     if encoding == "quoted-printable":
         return unescape(body, ord("="))
     if encoding != "base64":
-        return body
+        return _from_uuencode(body) if encoding.endswith(("uuencode", "uue")) else body
+    body = body.strip()
     footer = _first_foreign_line(body)
     if footer == len(body):
         return from_base64(body)
@@ -27,7 +29,6 @@ def decode(body: bytes, encoding: str) -> bytes:
     return whole if _is_text(whole[len(head) :]) else head + b"\n" + body[footer:]
 
 
-@cython.ccall
 def from_base64(encoded: bytes) -> bytes:
     """Decode, passing over foreign characters and starting afresh after padding."""
     data: p_const_uchar = encoded
@@ -60,7 +61,6 @@ def from_base64(encoded: bytes) -> bytes:
     return buffer[:size]
 
 
-@cython.ccall
 def unescape(encoded: bytes, escape: uchar) -> bytes:
     """Decode =XX or %XX, and drop soft line breaks. Any other escape character stays."""
     data: p_const_uchar = encoded
@@ -71,8 +71,7 @@ def unescape(encoded: bytes, escape: uchar) -> bytes:
     size: Py_ssize_t = 0
     while at < end:
         if data[at] != escape:
-            found = cython.cast(p_const_uchar, memchr(data + at, escape, end - at))
-            run: Py_ssize_t = found - data - at if found else end - at
+            run: Py_ssize_t = find(data, escape, at, end) - at
             memcpy(out + size, data + at, run)
             size += run
             at += run
@@ -94,7 +93,24 @@ def unescape(encoded: bytes, escape: uchar) -> bytes:
 
 
 @cython.cfunc
+def _from_uuencode(body: bytes) -> bytes:
+    import binascii
+    import io
+
+    decoded = bytearray()
+    try:
+        for line in io.BytesIO(body.partition(b"begin ")[2].partition(b"\n")[2]):
+            if line.startswith(b"end"):
+                break
+            decoded += binascii.a2b_uu(line) if line[0] > ord(" ") else b""
+    except binascii.Error:
+        return body
+    return bytes(decoded) or body
+
+
+@cython.cfunc
 def _first_foreign_line(encoded: bytes) -> Py_ssize_t:
+    """Find the first line that is empty, or that base64 cannot hold."""
     data: p_const_uchar = encoded
     line: Py_ssize_t = 0
     at: Py_ssize_t = 0
@@ -103,6 +119,8 @@ def _first_foreign_line(encoded: bytes) -> Py_ssize_t:
             at += 1
         if at == len(encoded):
             return at
+        if data[at] == ord("\n") and at - line < 2 and data[line] in b"\r\n":
+            return line
         if data[at] == ord("\n"):
             line = at + 1
         elif data[at] not in b"=\r" and not (data[at] in b" \t" and data[at + 1] <= ord(" ")):
@@ -116,8 +134,10 @@ def _is_text(decoded: bytes) -> bint:
     controls: Py_ssize_t = 0
     byte: uchar
     for byte in decoded:
-        controls += byte < ord(" ") and byte not in b"\t\n\r\x1b"
-    return controls * 50 <= len(decoded)
+        controls += byte < ord(" ") and byte not in b"\0\t\n\r\x1b"
+    # A little noise may have none by chance, but it is not UTF-8.
+    is_short_noise = len(decoded) < 150 and "\ufffd" in decoded[3:].decode("utf-8", "replace")
+    return controls * 50 <= len(decoded) and not is_short_noise
 
 
 memset(_base64, _OTHER, 256)

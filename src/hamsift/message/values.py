@@ -6,8 +6,9 @@ Values come from `Headers`, with one character for each byte.
 
 import cython
 from cython import Py_ssize_t, Py_UCS4
+from cython.cimports.hamsift.message.transfer import from_base64, unescape
 
-from hamsift.message import charset, transfer
+from hamsift.message import charset
 
 _LONGEST_KEYWORD = cython.declare(Py_ssize_t, 100)
 
@@ -15,11 +16,11 @@ _LONGEST_KEYWORD = cython.declare(Py_ssize_t, 100)
 def keyword(value: str) -> str:
     """Return the word that a value opens with, such as "text/html" or "base64", in lower case."""
     size = min(len(value), _LONGEST_KEYWORD)
-    start: Py_ssize_t = 0
+    start: Py_ssize_t = min(_find(value, ")", 0) + 1, size) if size and value[0] == "(" else 0
     while start < size and value[start] in "\"' ":
         start += 1
     end = start
-    while end < size and " " < value[end] < "\x7f" and value[end] not in ";,(\"'>":
+    while end < size and " " < value[end] < "\x7f" and value[end] not in ":;,(\"'>":
         end += 1
     return value[start:end].lower()
 
@@ -80,11 +81,11 @@ def _joined(sections: dict[int, tuple[bool, str]]) -> str:
         if escaped and not pieces and text.count("'") >= 2:
             label, _language, text = text.split("'", 2)
         piece = text.encode("latin-1")
-        pieces.append(transfer.unescape(piece, ord("%")) if escaped else piece)
+        pieces.append(unescape(piece, ord("%")) if escaped else piece)
     return charset.to_utf8(b"".join(pieces), label.lower()).decode("latin-1")
 
 
-def decode(value: str, label: str) -> str:
+def decode_value(value: str, label: str) -> str:
     """Decode a value's encoded words. Raw bytes are UTF-8, or else in the charset `label`."""
     if not value.isascii():
         raw = value.encode("latin-1")
@@ -92,6 +93,8 @@ def decode(value: str, label: str) -> str:
             value = raw.decode("utf-8")
         except UnicodeDecodeError:
             value = charset.decode(raw, None if label.startswith("utf") else label)
+    elif "\x1b" in value:
+        value = charset.decode(value.encode())
     pieces: list[str] = []
     # Neighbours in one charset are decoded together, as senders cut characters in two.
     run: list[bytes] = []
@@ -124,9 +127,9 @@ def _next_word(value: str, at: Py_ssize_t) -> tuple[int, int, str, bytes] | None
                 end = len(value)
             text = value[mark + 3 : end].encode("utf-8", "replace")
             if value[mark + 1] in "Bb":
-                data = transfer.from_base64(text)
+                data = from_base64(text)
             else:
-                data = transfer.unescape(text.replace(b"_", b" "), ord("="))
+                data = unescape(text.replace(b"_", b" "), ord("="))
             return at, end + 2, value[at + 2 : mark].partition("*")[0].lower(), data
         at += 2
     return None

@@ -1,129 +1,157 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
-# mypy: disable-error-code="attr-defined, valid-type"
+# mypy: disable-error-code="attr-defined, has-type, valid-type, var-annotated"
 """Decide which HTML elements a reader can see, from their attributes and the style sheets.
 
 When in doubt, text is seen. A rule that may or may not apply (it is under @media, or its
-selector is more than one tag, class or ID) can show text, but cannot hide any.
+selector is more than a tag and a class or ID) can show text, but cannot hide any.
 """
 
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uint
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
-from cython.cimports.libc.string import strstr
+from cython.cimports.hamsift.message import elements
+from cython.cimports.hamsift.message.css import (
+    agreed,
+    colour_attribute,
+    declarations,
+    without_comments,
+)
+from cython.cimports.hamsift.message.elements import (
+    PICTURED,
+    TINY,
+    TRANSPARENT,
+    UNDISPLAYED,
+    UNKNOWN,
+    UNSET,
+    Style,
+)
+from cython.cimports.hamsift.message.entities import unescape
+from cython.cimports.hamsift.message.scan import find
 
 from hamsift import limits
-from hamsift.message import css
-from hamsift.message.css import colour_attribute, declarations
-
-_INVISIBLE = cython.declare(uint, css.INVISIBLE)
-_TINY = cython.declare(uint, css.TINY)
-_PICTURED = cython.declare(uint, css.PICTURED)
-_GONE = cython.declare(uint, css.UNDISPLAYED | css.FADED)
-_SQUASHED = cython.declare(uint, css.FLAT | css.CLIPPED)
-_UNSET = cython.declare(cython.int, css.UNSET)
-_UNKNOWN = cython.declare(cython.int, css.UNKNOWN)
-_TRANSPARENT = cython.declare(cython.int, css.TRANSPARENT)
-_WHITE = cython.declare(cython.int, 0xFFFFFF)
-_MOST_RULES = cython.declare(Py_ssize_t, 10_000)
-_PAINTED = frozenset(("body", "table", "tbody", "tr", "td", "th"))
 
 ATTRIBUTES = ("style", "class", "id", "hidden", "color", "text", "bgcolor", "background", "size")
-# What browsers do unasked: these do not take their colour, or their size, from outside.
-DEFAULTS = {
-    "a": (0, 0, 0, css.UNKNOWN, css.UNSET),
-    "table": (0, css.TINY, 0, css.UNKNOWN, css.UNSET),
-    "button": (0, css.TINY, 0, css.UNKNOWN, css.UNKNOWN),
-    "select": (0, css.TINY, 0, css.UNKNOWN, css.UNKNOWN),
-    "textarea": (0, css.TINY, 0, css.UNKNOWN, css.UNKNOWN),
-    "template": (css.UNDISPLAYED, 0, 0, css.UNSET, css.UNSET),
-}
-_SHOW_ALL = (0, 255, 255, css.UNKNOWN, css.UNKNOWN)
-_DEFAULTS = cython.declare(dict, DEFAULTS)
 
-_Style = cython.struct(on=uint, off=uint, firmly_off=uint, ink=cython.int, paper=cython.int)
-_NO_STYLE = cython.declare(_Style, _Style(0, 0, 0, css.UNSET, css.UNSET))
+_GONE = cython.declare(uint, UNDISPLAYED | elements.FADED)
+_OFF_SCREEN = cython.declare(uint, elements.PLACED | elements.FAR_OFF)
+_FLAT = cython.declare(
+    uint, elements.NO_HEIGHT | elements.NO_MAX_HEIGHT | elements.NO_WIDTH | elements.NO_MAX_WIDTH
+)
+_WHITE = cython.declare(cython.int, 0xFFFFFF)
+_NO_STYLE = cython.declare(Style, Style(0, 0, 0, UNSET, UNSET))
+_DEPTH = cython.declare(Py_ssize_t, limits.HTML_DEPTH)
+_PAINTED = frozenset(("body", "table", "tbody", "tr", "td", "th"))
 
 
 @cython.final
 @cython.cclass
+class _Rule:
+    style: Style
+
+
+@cython.cfunc
+def _rule(style: Style) -> _Rule:
+    rule: _Rule = _Rule.__new__(_Rule)
+    rule.style = style
+    return rule
+
+
+# What browsers do unasked: these do not take their colour, or their size, from outside.
+_DEFAULTS = cython.declare(
+    dict,
+    {
+        "a": _rule(Style(0, 0, 0, UNKNOWN, UNSET)),
+        "mark": _rule(Style(0, 0, 0, UNKNOWN, UNKNOWN)),
+        "table": _rule(Style(0, TINY, 0, UNKNOWN, UNSET)),
+        "button": _rule(Style(0, TINY, 0, UNKNOWN, UNKNOWN)),
+        "select": _rule(Style(0, TINY, 0, UNKNOWN, UNKNOWN)),
+        "textarea": _rule(Style(0, TINY, 0, UNKNOWN, UNKNOWN)),
+        "template": _rule(Style(UNDISPLAYED, 0, 0, UNSET, UNSET)),
+    },
+)
+TAGS = tuple(_DEFAULTS)
+
+
 class Cascade:
     """Give it an element's attributes with `note`, then ask `enter` whether it is hidden."""
-
-    source: bytes
-    # By selector: a tag as str, as the scanner has it; b".class" or b"#id" as bytes.
-    rules = cython.declare(dict, visibility="readonly")
-    rule_count: Py_ssize_t
-    # The element in hand, weakest first.
-    attributes: _Style
-    selected: _Style
-    inline: _Style
-    # What each open element hands down, by depth.
-    inherited: cython.pointer[_Style]
 
     def __cinit__(self, source: bytes) -> None:
         self.source, self.rules = source, {}
         self.attributes = self.selected = self.inline = _NO_STYLE
-        size = (limits.HTML_DEPTH + 1) * cython.sizeof(_Style)
-        self.inherited = cython.cast(cython.pointer[_Style], PyMem_Malloc(size))
+        size = (_DEPTH + 1) * cython.sizeof(Style)
+        self.inherited = cython.cast(cython.pointer[Style], PyMem_Malloc(size))
         if not self.inherited:
             raise MemoryError
-        self.inherited[0] = _Style(0, 0, 0, _UNKNOWN, _WHITE)
+        self.inherited[0] = Style(0, 0, 0, UNKNOWN, _WHITE)
 
     def __dealloc__(self) -> None:
         PyMem_Free(self.inherited)
 
-    def note(self, tag: str, attribute: str, start: Py_ssize_t, end: Py_ssize_t) -> None:
+    def note(self, tag: str, attribute: str, start: Py_ssize_t, end: Py_ssize_t) -> cython.int:
         """Take in one of `ATTRIBUTES`, whose value is at `start:end`."""
+        data: p_const_uchar = self.source
         if attribute == "style":
-            self.inline = _unpack(declarations(self.source, start, end))
+            self.inline = _inline(self.source, start, end)
         elif attribute in ("class", "id"):
-            if self.rules:
-                for name in self.source[start : min(end, start + 1000)].split():
-                    self.select((b"." if attribute == "class" else b"#") + name)
+            for name in self.source[start : min(end, start + 1000)].split() if self.rules else ():
+                selector = (b"." if attribute == "class" else b"#") + name
+                self.select(selector)
+                if self.has_qualified_rule:
+                    self.select(tag.encode() + selector)
         elif attribute == "size":
-            self.attributes.off |= _TINY
+            self.attributes.off |= TINY
         elif attribute in ("color", "text"):
             if tag == ("font" if attribute == "color" else "body"):
-                self.attributes.ink = colour_attribute(self.source, start, end)
+                self.attributes.ink = colour_attribute(data + start, end - start)
         elif attribute == "bgcolor":
-            colour = colour_attribute(self.source, start, end)
-            self.attributes.paper = colour if tag in _PAINTED else _UNKNOWN
+            colour = colour_attribute(data + start, end - start)
+            self.attributes.paper = colour if tag in _PAINTED else UNKNOWN
         else:
-            self.attributes.on |= _PICTURED if attribute == "background" else css.UNDISPLAYED
+            self.attributes.on |= PICTURED if attribute == "background" else UNDISPLAYED
+        return 0
 
-    def enter(self, tag: str, parent: Py_ssize_t, depth: Py_ssize_t) -> bool:
+    def enter(self, tag: str, parent: Py_ssize_t, depth: Py_ssize_t) -> cython.int:
         """Style the element at `depth`, whose nearest styled ancestor is at `parent`."""
         if self.rules:
             self.select(tag)
             self.select("*")
-        style = _override(self.inherited[parent], _unpack(_DEFAULTS.get(tag)))
+        style = _override(self.inherited[parent], _style_of(_DEFAULTS.get(tag)))
         own = _override(_override(self.attributes, self.selected), self.inline)
-        own.on &= ~self.selected.firmly_off
-        if own.on & _SQUASHED == _SQUASHED and tag not in ("td", "span", "a", "font", "table"):
+        own.on &= ~(self.selected.firm | self.inline.firm)
+        if self.selected.firm & elements.COLOURED:
+            own.ink = agreed(own.ink, self.selected.ink)
+            own.paper = agreed(own.paper, self.selected.paper)
+        is_squashed = own.on & elements.CLIPPED and own.on & _FLAT
+        if is_squashed and tag not in ("td", "span", "a", "font", "table"):
             own.on |= _GONE
-        if own.on & _PICTURED:
-            own.paper = _UNKNOWN
-        if tag == "body" and own.paper not in (_UNSET, _WHITE):
+        if own.on & _OFF_SCREEN == _OFF_SCREEN:
+            own.on |= _GONE
+        if own.on & PICTURED:
+            own.paper = UNKNOWN
+        if tag == "body" and own.paper not in (UNSET, _WHITE):
             # Its paper stays when misplaced end tags seem to close it.
             for outer in range(depth):
-                self.inherited[outer].paper = _UNKNOWN
+                self.inherited[outer].paper = UNKNOWN
         gone = self.inherited[parent].on & _GONE
         style = _override(style, own)
-        style.on = style.on & (_GONE | _INVISIBLE | _TINY) | gone
+        style.on = style.on & (_GONE | elements.INVISIBLE | TINY) | gone
         self.inherited[depth] = style
         self.attributes = self.selected = self.inline = _NO_STYLE
-        return style.on != 0 or _blends(style.ink, style.paper)
+        if style.on & (UNDISPLAYED | TINY):
+            return elements.ROOMLESS
+        return elements.BLANK if style.on or _blends(style.ink, style.paper) else elements.SEEN
 
-    def doubt(self, depth: Py_ssize_t) -> None:
+    def doubt(self, depth: Py_ssize_t) -> cython.void:
         """From here on, take what is inside the element at `depth` as seen, on unknown paper."""
-        self.inherited[depth] = _Style(0, 0, 0, _UNKNOWN, _UNKNOWN)
+        self.inherited[depth] = Style(0, 0, 0, UNKNOWN, UNKNOWN)
 
-    @cython.cfunc
-    def select(self, selector: str | bytes) -> None:
-        self.selected = _either(self.selected, _unpack(self.rules.get(selector)))
+    def select(self, selector: object) -> cython.int:
+        if rule := self.rules.get(selector):
+            self.selected = _either(self.selected, _style_of(rule))
+        return 0
 
-    def add_sheet(self, start: Py_ssize_t, end: Py_ssize_t) -> None:
-        sheet = _without_comments(self.source[start:end])
+    def add_sheet(self, start: Py_ssize_t, end: Py_ssize_t, always: bint) -> cython.int:
+        sheet: bytes = without_comments(self.source[start:end]).strip().removeprefix(b"<!--")
         data: p_const_uchar = sheet
         depth: Py_ssize_t = 0
         selector: Py_ssize_t = 0
@@ -134,45 +162,45 @@ class Cascade:
                 selector, block, start = start, at, at + 1
                 depth += 1
             elif data[at] == ord("}"):
-                if block >= 0 and self.rule_count <= _MOST_RULES:
+                if block >= 0 and self.rule_count <= limits.STYLE_RULES:
                     selectors = sheet[max(selector, block - 2000) : block]
-                    self.add_rule(selectors, declarations(sheet, block + 1, at), depth == 1)
+                    self.add_rule(
+                        selectors, declarations(data, block + 1, at), always and depth == 1
+                    )
                 block, start, depth = -1, at + 1, max(depth - 1, 0)
             elif data[at] == ord(";") and depth == 0:
                 start = at + 1
+        return 0
 
-    @cython.cfunc
-    def add_rule(self, selectors: bytes, given: tuple[int, ...] | None, always: bint) -> None:
-        if given is None:
-            return
-        style = _unpack(given)
+    def add_rule(self, selectors: bytes, style: Style, always: bint) -> cython.int:
+        if not (style.on or style.off) and style.ink == style.paper == UNSET:
+            return 0
+        is_painted = style.on & PICTURED or style.paper not in (UNSET, TRANSPARENT, _WHITE)
         for selector in selectors.split(b","):
             key, is_simple = _subject(selector.strip())
             rule = style if always and is_simple else _doubtful(style)
-            if key in self.rules:
-                rule = _either(_unpack(self.rules[key]), rule)
-            self.rules[key] = (rule.on, rule.off, rule.firmly_off, rule.ink, rule.paper)
+            self.rules[key] = _rule(_either(_style_of(self.rules.get(key)), rule))
             self.rule_count += 1
-        if self.rule_count > _MOST_RULES:
-            self.rules["*"] = _SHOW_ALL  # The rules that go unread could show anything.
+            self.has_qualified_rule |= isinstance(key, bytes) and key[:1].isalpha()
+            if is_painted and key in ("html", "body", "tbody"):
+                self.doubt(0)  # Browsers supply these elements where their tags are left out.
+        if self.rule_count > limits.STYLE_RULES:
+            # The rules that go unread could show anything.
+            self.rules["*"] = _rule(Style(0, 0xFFFF, 0xFFFF, UNKNOWN, UNKNOWN))
+        return 0
 
 
 @cython.cfunc
-def _without_comments(sheet: bytes) -> bytes:
-    data: cython.p_const_char = sheet
-    kept = bytearray()
-    at: Py_ssize_t = 0
-    while strstr(data + at, b"/*"):
-        start: Py_ssize_t = strstr(data + at, b"/*") - data
-        kept += sheet[at:start]
-        end: Py_ssize_t = sheet.find(b"*/", start + 2)
-        at = end + 2 if end >= 0 else len(sheet)
-    return (bytes(kept) + sheet[at:]).strip().removeprefix(b"<!--")
+def _inline(source: bytes, start: Py_ssize_t, end: Py_ssize_t) -> Style:
+    if find(source, ord("&"), start, end) < end or find(source, ord("*"), start, end) < end:
+        source = without_comments(unescape(source, start, end, True).encode())
+        start, end = 0, len(source)
+    return declarations(source, start, end)
 
 
 @cython.cfunc
 def _subject(selector: bytes) -> tuple[str | bytes, bool]:
-    """Return the last tag, class or ID in a selector, and whether that is all of it."""
+    """Return what a selector ends in, and whether that is all of it."""
     data: p_const_uchar = selector
     start: Py_ssize_t = 0
     end: Py_ssize_t = -1
@@ -188,59 +216,56 @@ def _subject(selector: bytes) -> tuple[str | bytes, bool]:
     name = selector[start:] if end < 0 else selector[start:end]
     is_simple = len(name) == len(selector)
     if name.startswith((b".", b"#")):
+        tag = selector[:start].lower()
+        if end < 0 and tag.isalnum():
+            return tag + name, True
         return name, is_simple
     return name.decode("latin-1").lower() or "*", is_simple and len(name) > 0
 
 
 @cython.cfunc
-def _unpack(style: tuple[int, ...] | None) -> _Style:
-    if style is None:
-        return _NO_STYLE
-    return _Style(style[0], style[1], style[2], style[3], style[4])
+@cython.exceptval(check=False)
+def _style_of(rule: _Rule | None) -> Style:
+    return _NO_STYLE if rule is None else rule.style
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _override(style: _Style, stronger: _Style) -> _Style:
+def _override(style: Style, stronger: Style) -> Style:
     style.on = style.on & ~stronger.off | stronger.on
     style.off = style.off & ~stronger.on | stronger.off
-    if stronger.ink != _UNSET:
+    if stronger.ink != UNSET:
         style.ink = stronger.ink
-    if stronger.paper != _UNSET and stronger.paper != _TRANSPARENT:
+    if stronger.paper != UNSET and stronger.paper != TRANSPARENT:
         style.paper = stronger.paper
     return style
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _either(one: _Style, other: _Style) -> _Style:
+def _either(one: Style, other: Style) -> Style:
     """Merge two rules without ranking them: where they differ, text is seen."""
-    one.off |= other.off & ~_PICTURED
+    one.off |= other.off & ~PICTURED
     one.on = (one.on | other.on) & ~one.off
-    one.firmly_off |= other.firmly_off
-    one.ink = _agreed(one.ink, other.ink)
-    one.paper = _agreed(one.paper, other.paper)
+    one.firm |= other.firm
+    one.ink = agreed(one.ink, other.ink)
+    one.paper = agreed(one.paper, other.paper)
     return one
 
 
 @cython.cfunc
-def _agreed(one: cython.int, other: cython.int) -> cython.int:
-    return other if one == _UNSET else one if other in (_UNSET, one) else _UNKNOWN
-
-
-@cython.cfunc
 @cython.exceptval(check=False)
-def _doubtful(style: _Style) -> _Style:
-    style.on &= _PICTURED
-    style.ink = _UNSET if style.ink == _UNSET else _UNKNOWN
-    style.paper = _UNSET if style.paper in (_UNSET, _TRANSPARENT) else _UNKNOWN
+def _doubtful(style: Style) -> Style:
+    style.on &= PICTURED
+    style.ink = UNSET if style.ink == UNSET else UNKNOWN
+    style.paper = UNSET if style.paper in (UNSET, TRANSPARENT) else UNKNOWN
     return style
 
 
 @cython.cfunc
 def _blends(ink: cython.int, paper: cython.int) -> bint:
     if paper < 0 or ink < 0:
-        return paper >= 0 and ink == _TRANSPARENT
+        return paper >= 0 and ink == TRANSPARENT
     distance: cython.int = 0
     for shift in range(0, 24, 8):
         distance += abs((ink >> shift & 255) - (paper >> shift & 255))

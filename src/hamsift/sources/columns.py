@@ -78,8 +78,11 @@ class Table:
         for number, cells in enumerate(rows[:TITLE_ROWS]):
             keys = {_key(cell) for cell in cells if len(cell) < 100}
             # "spam" names a column in `text,spam`, and is a label anywhere else.
-            if {labels.spelling(cell) for cell in cells} & labels.WORDS.keys() - {"spam", "junk"}:
+            spellings = {labels.spelling(cell) for cell in cells}
+            if spellings & labels.WORDS.keys() - {"spam", "junk"}:
                 break
+            if spellings & labels.FLAGS.keys() and _filled(cells) == 2:
+                continue  # A record whose whole text is a word such as "comment".
             if keys & names - {"spam", "junk", "y"}:
                 if _filled(cells) > 1:
                     return number

@@ -48,12 +48,16 @@ def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
     sample = kinds.first_lines(head)
     if not sample or kinds.is_binary(head) or is_mbox(head):
         return None
+    is_named_table = stream.suffix in kinds.TABLE_SUFFIXES
+    if not is_named_table and kinds.is_index(sample, name):
+        return index.partitions(stream, options)
+    # A table's texts may look like anything.
+    if kinds.has_labelled_rows(sample):
+        return tables.of_text(stream, options)
     if kinds.is_json_lines(sample) or stream.suffix in (".jsonl", ".ndjson"):
         return lines.json_partitions(stream, options)
     if kinds.is_json_document(head):
         raise InputError(f"{name}: JSON must have one object a line: jq -c '.[]' converts an array")
-    if kinds.is_index(sample, name):
-        return index.partitions(stream, options)
     if kinds.is_word_counts(sample):
         return lines.word_count_partitions(stream, options)
     return tables.of_text(stream, options)

@@ -16,6 +16,8 @@ MAIL_HEADERS = {
 }
 CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+SEPARATORS = b"\t,;|"
+AS_TABS = bytes.maketrans(SEPARATORS, b"\t" * len(SEPARATORS))
 SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 ARCHIVES = (b"\xfd7zXZ\0", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 
@@ -52,10 +54,21 @@ def is_mail(head: bytes) -> bool:
 
 def is_surely_mail(head: bytes, suffix: str) -> bool:
     """Tables may have mail in their cells or `Date:` in their title, and mail a table as body."""
-    if opens_with_header(head):
-        return mail_headers(head) > (suffix in TABLE_SUFFIXES)
-    first_line = start(head).partition(b"\n")[0]
-    return mail_headers(head) > 1 and not any(mark in first_line for mark in b",;\t|")
+    count = mail_headers(head)
+    lines = start(head).partition(b"\n\n")[0].partition(b"\n\r\n")[0].splitlines()[:SAMPLE_LINES]
+    if not opens_with_header(head):
+        return count > 1 and not any(mark in lines[0] for mark in SEPARATORS + b'"')
+    if count > 2 and not all(map(_is_labelled_row, lines)):
+        return True
+    is_header_block = all(line[:1].isspace() or opens_with_header(line) for line in lines)
+    is_doubtful = suffix in TABLE_SUFFIXES or _is_labelled_row(lines[0])
+    return count > 0 and is_header_block and not is_doubtful
+
+
+def _is_labelled_row(line: bytes) -> bool:
+    """Whether a line has several cells, and a label in its first or its last."""
+    cells = line.translate(AS_TABS).decode(errors="replace").lower().split("\t")
+    return len(cells) > 1 and (cells[0] in labels.WORDS or cells[-1] in labels.SPELLINGS)
 
 
 def is_archive(head: bytes) -> bool:
@@ -72,6 +85,11 @@ def is_binary(head: bytes) -> bool:
 def is_json_lines(lines: list[bytes]) -> bool:
     objects = [line.startswith(b"{") and line[1:].lstrip().startswith(b'"') for line in lines]
     return any(objects[:1]) or _most(objects)
+
+
+def has_labelled_rows(lines: list[bytes]) -> bool:
+    """Whether this is a table, whatever its texts look like."""
+    return _most([_is_labelled_row(line) and line.count(b"\t") < 3 for line in lines])
 
 
 def is_json_document(head: bytes) -> bool:

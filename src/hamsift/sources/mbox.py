@@ -24,6 +24,8 @@ def partitions(stream: Stream, options: Options) -> Iterator[Partition]:
 
 def _read(source: str, data: bytes, start: int, end: int, options: Options) -> Record | None:
     mail = message(data, start, end)
+    if start == 0 and mailbox_header(mail, b"X-IMAP:"):
+        return None  # Dovecot, UW IMAP and Alpine keep a folder's own data in a first "message".
     status = mailbox_header(mail, b"X-Mozilla-Status:")
     if status and (
         _has(status, EXPUNGED) or _has(mailbox_header(mail, b"X-Mozilla-Status2:"), IMAP_DELETED)

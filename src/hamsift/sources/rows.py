@@ -1,19 +1,15 @@
-"""Delimited text and spreadsheets → rows of cells, each with the number of its first line."""
+"""Delimited text → rows of cells, each with the number of its first line."""
 
 from __future__ import annotations
 
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.message.charset import decode
 from hamsift.sources import labels
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
 
 # In place of its cells, a row that cannot be read has the reason.
 Row = tuple[int, list[str] | str]
@@ -100,27 +96,3 @@ def _alone(line: str, separator: str) -> list[str] | str:
     except csv.Error as error:
         return str(error)
     return UNCLOSED if cells and cells[-1].endswith("\n") else cells
-
-
-def spreadsheet(data: bytes) -> dict[str, list[Row]]:
-    """The rows of each visible sheet, by its name."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return {
-            about.name: _sheet_rows(book.get_sheet_by_name(about.name, load_merged_cells=False))
-            for about in book.sheets_metadata
-            if about.visible == SheetVisibleEnum.Visible
-        }
-    except CalamineError:
-        raise InputError("not a readable spreadsheet (unpack a zip archive first)") from None
-
-
-def _sheet_rows(sheet: CalamineSheet) -> list[Row]:
-    top = sheet.start[0] + 1 if sheet.start else 1
-    return [(n, list(map(_text, cells))) for n, cells in enumerate(sheet.to_python(), top)]
-
-
-def _text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -1,4 +1,4 @@
-# cython: boundscheck=False, wraparound=False
+# cython: boundscheck=False, wraparound=False, binding=False
 """Find where the lines of a file, or the messages of an mbox, begin.
 
 Not every writer quotes the body lines that start with "From ", so such a line separates
@@ -8,13 +8,15 @@ messages only if it also looks like an envelope, and stands where one would.
 from __future__ import annotations
 
 import cython
-from cython.cimports.libc.string import memchr, memcmp, strlen
+from cython import Py_ssize_t, bint, p_const_char
+from cython.cimports.hamsift.message.scan import find
+from cython.cimports.libc.string import memcmp, strlen
 
 LOOKAHEAD = 2048  # a decision needs no more bytes after the place that it is about
-ENVELOPE_BYTES = cython.declare(cython.Py_ssize_t, 1000)
+ENVELOPE_BYTES = cython.declare(Py_ssize_t, 1000)
 
 
-def line_starts(data: bytes, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> list[int]:
+def line_starts(data: bytes, start: Py_ssize_t, stop: Py_ssize_t) -> list[int]:
     """The offsets from `start` up to `stop` at which a line other than the first begins."""
     found = []
     stop = min(stop, len(data))
@@ -25,10 +27,10 @@ def line_starts(data: bytes, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) 
     return found
 
 
-def message_starts(data: bytes, start: cython.Py_ssize_t, stop: cython.Py_ssize_t) -> list[int]:
+def message_starts(data: bytes, start: Py_ssize_t, stop: Py_ssize_t) -> list[int]:
     """The offsets from `start` up to `stop` at which a message other than the first begins."""
-    text: cython.p_const_char = data
-    size: cython.Py_ssize_t = len(data)
+    text: p_const_char = data
+    size: Py_ssize_t = len(data)
     found = []
     stop = min(stop, size)
     start = _find_from(text, max(start, 1), stop, size)
@@ -43,16 +45,16 @@ def is_mbox(data: bytes) -> bool:
     return data.startswith(b"From ") and _separates(data, 0, len(data))
 
 
-def message(data: bytes, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> bytes:
+def message(data: bytes, start: Py_ssize_t, end: Py_ssize_t) -> bytes:
     """The mail in `data[start:end]`, less its envelope, its closing empty line and its quoting."""
-    text: cython.p_const_char = data
+    text: p_const_char = data
     end = min(end, len(data))
     start = min(_find(text, ord("\n"), max(start, 0), end) + 1, end)
     end -= _empty_line_before(text, start, end)
     pieces = []
-    at: cython.Py_ssize_t = _find_from(text, start, end, end)
+    at: Py_ssize_t = _find_from(text, start, end, end)
     while at < end:
-        line: cython.Py_ssize_t = at
+        line: Py_ssize_t = at
         while line > start and text[line - 1] == ord(">"):
             line -= 1
         if line < at and text[line - 1] == ord("\n"):
@@ -64,11 +66,11 @@ def message(data: bytes, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> by
 
 def mailbox_header(mail: bytes, name: bytes) -> bytes | None:
     """The value of a header that a mailbox added: one below `Received` is the sender's own."""
-    text: cython.p_const_char = mail
-    size: cython.Py_ssize_t = len(mail)
-    at: cython.Py_ssize_t = 0
+    text: p_const_char = mail
+    size: Py_ssize_t = len(mail)
+    at: Py_ssize_t = 0
     while at < size and text[at] not in b"\r\n" and not _fits(text, at, size, b"Received:"):
-        end: cython.Py_ssize_t = _find(text, ord("\n"), at, size)
+        end: Py_ssize_t = _find(text, ord("\n"), at, size)
         while end + 1 < size and text[end + 1] in b" \t":
             end = _find(text, ord("\n"), end + 1, size)
         if _fits(text, at, end, name):
@@ -79,29 +81,34 @@ def mailbox_header(mail: bytes, name: bytes) -> bytes | None:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _separates(
-    text: cython.p_const_char, at: cython.Py_ssize_t, size: cython.Py_ssize_t
-) -> cython.bint:
-    end: cython.Py_ssize_t = _find(text, ord("\n"), at, min(size, at + ENVELOPE_BYTES))
+def _separates(text: p_const_char, at: Py_ssize_t, size: Py_ssize_t) -> bint:
+    end: Py_ssize_t = _find(text, ord("\n"), at, min(size, at + ENVELOPE_BYTES))
     if end == size or text[end] != ord("\n"):
         return False
-    spaced: cython.bint = at == 0 or _empty_line_before(text, 0, at) > 0
-    headed: cython.bint = _is_field(text, end + 1, min(size, end + ENVELOPE_BYTES))
-    date: cython.Py_ssize_t = _find(text, ord(" "), at + 5, end)
+    spaced: bint = at == 0 or _empty_line_before(text, 0, at) > 0
+    reach: Py_ssize_t = min(size, end + ENVELOPE_BYTES)
+    headed: bint = _is_field(text, end + 1, reach)
+    date: Py_ssize_t = _find(text, ord(" "), at + 5, end)
     if _holds(text, date, end, b" ^__ ^__ ?# ##:##") or _holds(text, date, end, b" ^__ ^__ # ##:"):
-        return spaced or headed
-    dated = _holds(text, date, end, b"#:##:##") and _holds(text, date, end, b" ####")
+        return headed or (spaced and _holds(text, max(end - 5, at), end, b"####"))
+    if not (spaced and headed):
+        return False
+    if _holds(text, date, end, b" ####") and _holds(text, date, end, b"#:##:##"):
+        return True
     # Writers keep a mail's first line as its envelope, even if it is the header "From : x".
     undated = end - date < 3 or (at > 0 and _fits(text, at, end, b"From : "))
-    return spaced and headed and (dated or undated)
+    # One field proves little: "From here" may be followed by "http://" or "PS:".
+    second: Py_ssize_t = _find(text, ord("\n"), end + 1, reach) + 1
+    goes_on = reach < size
+    if second < reach:
+        goes_on = text[second] in b" \t" or _is_field(text, second, reach)
+    return (undated or _fits(text, date, end, b" ##########")) and (goes_on or end - at < 9)
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _is_field(
-    text: cython.p_const_char, start: cython.Py_ssize_t, end: cython.Py_ssize_t
-) -> cython.bint:
-    at: cython.Py_ssize_t = start
+def _is_field(text: p_const_char, start: Py_ssize_t, end: Py_ssize_t) -> bint:
+    at: Py_ssize_t = start
     while at < end and ord(" ") < text[at] < 127 and text[at] != ord(":"):
         at += 1
     return (start < at < end and text[at] == ord(":")) or _fits(text, start, end, b">From ")
@@ -109,9 +116,7 @@ def _is_field(
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _empty_line_before(
-    text: cython.p_const_char, start: cython.Py_ssize_t, at: cython.Py_ssize_t
-) -> cython.int:
+def _empty_line_before(text: p_const_char, start: Py_ssize_t, at: Py_ssize_t) -> cython.int:
     """The length of the empty line that ends at `at`, or 0."""
     if at - 2 >= start and memcmp(text + at - 2, b"\n\n", 2) == 0:
         return 1
@@ -121,11 +126,11 @@ def _empty_line_before(
 @cython.cfunc
 @cython.exceptval(check=False)
 def _holds(
-    text: cython.p_const_char,
-    start: cython.Py_ssize_t,
-    end: cython.Py_ssize_t,
-    shape: cython.p_const_char,
-) -> cython.bint:
+    text: p_const_char,
+    start: Py_ssize_t,
+    end: Py_ssize_t,
+    shape: p_const_char,
+) -> bint:
     while start < end and not _fits(text, start, end, shape):
         start += 1
     return start < end
@@ -135,14 +140,14 @@ def _holds(
 @cython.inline
 @cython.exceptval(check=False)
 def _fits(
-    text: cython.p_const_char,
-    at: cython.Py_ssize_t,
-    end: cython.Py_ssize_t,
-    shape: cython.p_const_char,
-) -> cython.bint:
+    text: p_const_char,
+    at: Py_ssize_t,
+    end: Py_ssize_t,
+    shape: p_const_char,
+) -> bint:
     """In a shape, `#` is a digit, `^` a capital, `_` a small letter and `?` anything."""
-    length: cython.Py_ssize_t = strlen(shape)
-    index: cython.Py_ssize_t
+    length: Py_ssize_t = strlen(shape)
+    index: Py_ssize_t
     if at + length > end:
         return False
     for index in range(length):
@@ -162,11 +167,11 @@ def _fits(
 @cython.cfunc
 @cython.exceptval(check=False)
 def _find_from(
-    text: cython.p_const_char,
-    at: cython.Py_ssize_t,
-    stop: cython.Py_ssize_t,
-    size: cython.Py_ssize_t,
-) -> cython.Py_ssize_t:
+    text: p_const_char,
+    at: Py_ssize_t,
+    stop: Py_ssize_t,
+    size: Py_ssize_t,
+) -> Py_ssize_t:
     """Where the next "From " begins, or `stop`. A capital F is far rarer than a line end."""
     at = _find(text, ord("F"), at, stop)
     while at < stop and not (at + 5 <= size and memcmp(text + at, b"From ", 5) == 0):
@@ -177,13 +182,5 @@ def _find_from(
 @cython.cfunc
 @cython.inline
 @cython.exceptval(check=False)
-def _find(
-    text: cython.p_const_char, byte: cython.int, at: cython.Py_ssize_t, stop: cython.Py_ssize_t
-) -> cython.Py_ssize_t:
-    """Where the next such byte is, or `stop`."""
-    if at >= stop:
-        return stop
-    found: cython.p_const_char = cython.cast(
-        cython.p_const_char, memchr(text + at, byte, stop - at)
-    )
-    return found - text if found else stop
+def _find(text: p_const_char, byte: cython.int, at: Py_ssize_t, stop: Py_ssize_t) -> Py_ssize_t:
+    return find(cython.cast(cython.p_const_uchar, text), byte, at, stop)

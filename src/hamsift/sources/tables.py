@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.sources import columns, kinds, labels, rows
 from hamsift.sources.columns import Table
@@ -13,10 +12,9 @@ from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Options, P
 from hamsift.sources.rows import Row
 from hamsift.sources.stream import Stream
 
-SEPARATORS = ("\t", ",", ";", "|")
+SEPARATORS = kinds.SEPARATORS.decode()
 SAMPLE_ROWS = 200
 BATCH_ROWS = 2000
-SPREADSHEET_BYTES = 4 * limits.MESSAGE_BYTES
 
 
 def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
@@ -44,11 +42,10 @@ def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
 
 def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
     """Read each sheet that has usual names or labels, or else the first that has anything."""
+    from hamsift.sources import workbooks
+
     try:
-        data = stream.whole(SPREADSHEET_BYTES)
-        if data is None:
-            raise InputError(f"larger than the limit of {SPREADSHEET_BYTES:,} bytes a spreadsheet")
-        sheets = {name: found for name, found in rows.spreadsheet(data).items() if _sample(found)}
+        sheets = {name: found for name, found in workbooks.sheets(stream).items() if found}
     except InputError as error:
         raise _placed(stream.name, error) from None
     tables = {name: Table(_sample(found), options) for name, found in sheets.items()}

@@ -1,0 +1,4 @@
+# What other compiled modules may reach in evidence.py.
+
+cdef bint is_local_hop(str received) except -1
+cdef str untagged(str subject)

@@ -1,0 +1,5 @@
+# What other compiled modules may reach in scan.py.
+
+cdef Py_ssize_t find(const unsigned char* data, unsigned char byte, Py_ssize_t at, Py_ssize_t end) noexcept
+cdef Py_ssize_t line_end(const unsigned char* data, Py_ssize_t at, Py_ssize_t end) noexcept
+cdef bint opens(const char* text, const char* word) noexcept
