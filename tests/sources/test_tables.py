@@ -128,14 +128,22 @@ def test_texts_that_look_like_another_format(pairs, text, separator, order):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "source"])
-def test_a_title_that_looks_like_a_header(pairs, name):
-    assert pairs("Date: 4 March 2025\n" + table([HEADER, *ROWS]), name) == ROWS
+@pytest.mark.parametrize("rows", [ROWS, ROWS * 1000], ids=len)
+def test_a_title_that_looks_like_a_header(pairs, name, rows):
+    assert pairs("Date: 4 March 2025\n" + table([HEADER, *rows]), name) == rows
 
 
 @pytest.mark.parametrize("name", ["a.txt", "source"])
 def test_a_mail_whose_body_is_a_table_is_mail(pairs, name):
     mail = b"From: a@example.com\nSubject: counts\n\n" + table([HEADER, *ROWS]).encode()
     assert pairs(mail, name) == [(None, mail)]
+
+
+@pytest.mark.parametrize("header", [[], [HEADER]])
+@pytest.mark.parametrize("separator", ",\t")
+def test_cells_of_many_lines(pairs, header, separator):
+    rows = [(label, "From: a@example.com\n\n" + "one, two\n" * 700) for label, _ in ROWS] * 12
+    assert pairs(table(header + rows, delimiter=separator)) == rows
 
 
 def test_a_text_that_is_a_usual_name_is_no_header(pairs):

@@ -33,13 +33,17 @@ def first_lines(head: bytes) -> list[bytes]:
     return [line.strip() for line in lines[:SAMPLE_LINES] if line.strip()]
 
 
-def mail_headers(head: bytes) -> int:
-    """How many of mail's usual headers come before the first empty line."""
-    top = start(head).partition(b"\n\n")[0].partition(b"\n\r\n")[0]
-    if len(top) > SAMPLE_BYTES // 2 and opens_with_header(head):
-        return len(MAIL_HEADERS)  # padding must not push them out of sight
+def _top(head: bytes) -> bytes:
+    """What comes before the first empty line."""
+    return start(head).partition(b"\n\n")[0].partition(b"\n\r\n")[0]
+
+
+def _mail_headers(top: bytes) -> int:
+    """How many of mail's usual headers there are."""
     fields = (line.partition(b":") for line in top.split(b"\n"))
-    return len({name.rstrip().lower() for name, colon, _ in fields if colon} & MAIL_HEADERS)
+    names = {name.rstrip().lower() for name, colon, _ in fields if colon}
+    is_padded = len(top) > SAMPLE_BYTES // 2  # which may have pushed them out of sight
+    return max(len(names & MAIL_HEADERS), is_padded)
 
 
 def opens_with_header(head: bytes) -> bool:
@@ -49,16 +53,16 @@ def opens_with_header(head: bytes) -> bool:
 
 def is_mail(head: bytes) -> bool:
     """One usual header is enough if the file opens with a header, and two are if it does not."""
-    return mail_headers(head) + opens_with_header(head) >= 2
+    return _mail_headers(_top(head)) + opens_with_header(head) >= 2
 
 
 def is_surely_mail(head: bytes, suffix: str) -> bool:
     """Tables may have mail in their cells or `Date:` in their title, and mail a table as body."""
-    count = mail_headers(head)
-    lines = start(head).partition(b"\n\n")[0].partition(b"\n\r\n")[0].splitlines()[:SAMPLE_LINES]
+    top = _top(head)
+    count, lines = _mail_headers(top), top.splitlines()[:SAMPLE_LINES]
     if not opens_with_header(head):
         return count > 1 and not any(mark in lines[0] for mark in SEPARATORS + b'"')
-    if count > 2 and not all(map(_is_labelled_row, lines)):
+    if count > 2 and not has_labelled_rows(lines):
         return True
     is_header_block = all(line[:1].isspace() or opens_with_header(line) for line in lines)
     is_doubtful = suffix in TABLE_SUFFIXES or _is_labelled_row(lines[0])

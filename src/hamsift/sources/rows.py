@@ -32,7 +32,7 @@ def text_lines(blocks: Iterable[bytes]) -> Iterator[str]:
     yield from io.StringIO(decode(bytes(held)), newline="")
 
 
-def delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def delimited(lines: Iterable[str], separator: str, *, cut_off: bool = False) -> Iterator[Row]:
     """Read CSV. A stray quotation mark spoils at most its own row, and swallows no other."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
     source = _Lines(lines)
@@ -48,6 +48,8 @@ def delimited(lines: Iterable[str], separator: str) -> Iterator[Row]:
         taken = source.take()
         if cells is not None and not _holds_rows(taken, separator):
             yield number, cells
+        elif cut_off and source.ended and number > 1:
+            return  # The cut went through a quoted cell, whose lines are no rows.
         else:
             if len(taken) > 1:
                 # Its first quotation mark was taken for the closing one, but may open a row.
@@ -64,13 +66,18 @@ class _Lines:
         self._lines = iter(lines)
         self._taken: list[str] = []
         self.again: list[str] = []
+        self.ended = False
 
     def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:
-        self._taken.append(self.again.pop() if self.again else next(self._lines))
-        return self._taken[-1]
+        line = self.again.pop() if self.again else next(self._lines, None)
+        if line is None:
+            self.ended = True
+            raise StopIteration
+        self._taken.append(line)
+        return line
 
     def take(self) -> list[str]:
         taken, self._taken = self._taken, []

@@ -22,7 +22,7 @@ def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     cut_off = len(stream.head) >= PARTITION_BYTES
     lines = list(rows.text_lines([stream.head.rpartition(b"\n")[0] if cut_off else stream.head]))
     tables = {
-        separator: Table(_sample(rows.delimited(lines, separator)), options)
+        separator: Table(_sample(rows.delimited(lines, separator, cut_off=cut_off)), options)
         for separator in (*SEPARATORS, rows.WHOLE_LINE)
     }
     separator = max(SEPARATORS, key=lambda separator: _rank(tables[separator]))
