@@ -79,6 +79,7 @@ def run(title, arguments, output, on=None, kill_during=()):
     client, scheduler, nanny = on or (None, None, None)
     place = ["--scheduler", client.scheduler.address] if client else ["--jobs", "1"]
     started, peaks, kills, seen = time.monotonic(), Counter(), list(kill_during), set()
+    cpu_before = sum(os.times()[2:4])
     with open(output, "wb") as file:
         command = psutil.Popen([program("hamsift"), *arguments, *place, "--json"], stdout=file)
     while command.poll() is None:
@@ -99,7 +100,8 @@ def run(title, arguments, output, on=None, kill_during=()):
     if command.returncode or kills:
         sys.exit(f"{title}: exit status {command.returncode}, with {len(kills)} kills not made")
     memory = ", ".join(f"{role} {size / 1e6:,.0f} MB" for role, size in peaks.items())
-    print(f"{title:<40}{seconds:7.1f} s   peak {memory}", flush=True)
+    cpu = sum(os.times()[2:4]) - cpu_before
+    print(f"{title:<34}{seconds:6.1f} s, client's CPU {cpu:.1f} s; peak {memory}", flush=True)
     return seconds
 
 

@@ -6,7 +6,7 @@
 Each round starts a teacher, which learns, relabels, forgets and refits, and reports each change
 once it is acknowledged. `kill` sends it SIGKILL at a random moment, and `fill` lets its files grow
 only to a random size. Then the model must open, pass its check and hold all that was reported.
-MODEL must not exist yet. To fill a real disk, put it on a small one.
+MODEL must not exist yet.
 """
 
 import argparse

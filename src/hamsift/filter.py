@@ -156,10 +156,9 @@ class Filter:
         return self._teach(early.passing(lessons), early=early)
 
     def _is_new(self) -> bool:
-        return not (self._watcher or (self._database.exists() and self._state().last_lesson))
-
-    def _state(self) -> State:
-        return tables.peek(self._database)
+        if self._watcher:
+            return False
+        return not (self._database.exists() and tables.peek(self._database).last_lesson)
 
     def _teach(
         self,
@@ -170,21 +169,19 @@ class Filter:
         merging: bool = False,
     ) -> dict[str, int]:
         tally = dict.fromkeys(ledger.OUTCOMES, 0)
+        read, refits = self._mirror.current, not self._watcher
         try:
             for batch in batches(lessons):
-                for outcome in teaching.teach(
-                    self._database,
-                    self._mirror.current,
-                    batch,
-                    merging=merging,
-                    refits=not self._watcher,
-                ):
+                outcomes = teaching.teach(
+                    self._database, read, batch, merging=merging, refits=refits
+                )
+                for outcome in outcomes:
                     tally[outcome] += 1
-        except InputError:
+        except Exception as error:
             # What was committed needs its weights. After Ctrl-C or a failure of the store or
             # the cluster, that is left to the next lesson.
-            if any(tally.values()):
-                self._settle(workspace)
+            if any(tally.values()) and workspace is None and not isinstance(error, ModelError):
+                self._settle()
             raise
         if any(tally.values()):
             if early:
@@ -240,17 +237,13 @@ class Filter:
     def _settle(self, workspace: Workspace | None = None) -> None:
         if (watcher := self._watcher) and workspace is None:
             watcher.ask_for_refit()
-        elif refitting.is_due(self._state()):
+        elif refitting.is_due(tables.peek(self._database)):
             refitting.refit(self._database, workspace)
         self._catch_up()
 
     def _catch_up(self) -> None:
-        """Let the very next verdict show a change."""
-        try:
-            if self._watcher:
-                self._mirror.scorer()
-        except ModelError:
-            pass  # the change is safe, and the watcher reports the fault
+        if watcher := self._watcher:
+            watcher.catch_up()
 
     # Upkeep
 

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import logging
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from hamsift.errors import HamsiftError
+from hamsift.errors import HamsiftError, ModelError
 from hamsift.store import refitting, tables
 from hamsift.store.database import POLL_SECONDS, Database
 
@@ -42,6 +42,11 @@ class Watcher:
         if self._chores.empty():
             self._chores.put(True)
 
+    def catch_up(self) -> None:
+        """Let the very next verdict show a change. If that fails, the follower will say why."""
+        with suppress(ModelError):
+            self._mirror.scorer()
+
     def stop(self) -> None:
         """A refit that has been asked for is finished first."""
         self._stopping.set()
@@ -66,9 +71,10 @@ class Watcher:
             while not self._stopping.is_set():
                 if failing:
                     self._stopping.wait(POLL_SECONDS)
-                if failing or listener.wait_for_change(self._stopping):
-                    failing = not self._refresh(quietly=failing)
+                changed = failing or listener.wait_for_change(self._stopping)
                 self._database.rest()
+                if changed:
+                    failing = not self._refresh(quietly=failing)
                 self._mirror.database.rest()
 
     def _refresh(self, *, quietly: bool) -> bool:

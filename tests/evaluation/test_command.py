@@ -76,7 +76,8 @@ def test_the_users_model_is_left_alone(figures, labelled, tmp_path, private_home
 
 
 def test_plain_output_holds_no_control_codes(hamsift, labelled):
-    text = hamsift("evaluate", labelled).stdout.decode()
+    named = labelled.rename(labelled.with_name("\x1b[2J.jsonl"))
+    text = hamsift("evaluate", named).stdout.decode()
     assert re.search(r"^Accuracy\t98\.77%", text, re.MULTILINE)
     assert "\\x1b[2J" in text and "\x1b" not in text
 

@@ -66,8 +66,10 @@ class SpreadRefit:
         try:
             yield
         except signs as error:
-            self._empty()
             self._cluster.threads()
+            # The error refers to the shares, which must not stay beside those dealt next.
+            self._cluster.client.cancel(self._shares)
+            self._empty()
             raise LessonsLostError(
                 "the cluster kept losing workers during the refit; run the command again"
             ) from error
