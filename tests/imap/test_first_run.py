@@ -35,7 +35,7 @@ def test_never_learns_from_trash_drafts_sent_or_all_mail(new_account):
     account.user.receive(ham("deleted"), flags=[*SEEN, b"\\Deleted"])
     account.user.receive(ham("draft"), flags=[*SEEN, b"\\Draft"])
 
-    assert "to start filtering" in account.run()
+    assert "to filter well" in account.run()
     assert account.lessons() == (0, 0)
 
 

@@ -106,7 +106,7 @@ class Printer:
         if first_run:
             line += "; mail that was already there stays where it is"
             if missing := self._model.status()["missing"]:
-                line += f"\nto start filtering, {missing}: put spam in Junk, and file good mail"
+                line += f"\nto filter well, {missing}: put spam in Junk, and file good mail"
         print(line, flush=True)
 
     def moved(self, subject: str, junk: str, reasons: Explanation) -> None:

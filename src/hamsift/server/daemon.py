@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import gc
 import logging
+import os
 import re
 import secrets
 import signal
@@ -61,6 +62,8 @@ def serve(options: Options) -> None:
         cleanup.callback(service.close)
         uvloop.run(Daemon(options, service).run(listeners))
     log.info("stopped")
+    if service.workers.has_broken:
+        os._exit(0)  # Python 3.11.2, Debian 12's, can wait for ever for a broken pool's threads
 
 
 def _needs_allow_list(listener: Listener) -> bool:

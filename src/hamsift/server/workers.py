@@ -44,6 +44,7 @@ class Workers:
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
+        self.has_broken = False
 
     async def run(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
         if is_light(content):
@@ -53,6 +54,7 @@ class Workers:
         try:
             return await asyncio.wrap_future(pool.submit(function, content, *more))
         except BrokenProcessPool:
+            self.has_broken = True
             if self._pool is pool:
                 self._pool = None
             raise LimitError("the process that was reading the message died") from None
