@@ -203,7 +203,9 @@ def one_more(corpora, folder):
 
 def script(name, corpus):
     def section(corpora, folder):
-        subprocess.run([sys.executable, Path(__file__).with_name(name), corpora / corpus], check=True)
+        subprocess.run(
+            [sys.executable, Path(__file__).with_name(name), corpora / corpus], check=True
+        )
 
     section.__doc__ = f"benchmarks/{name}"
     return section

@@ -28,9 +28,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [
-        line.removeprefix("uv run ") for line in lines if re.match("(uv run )?hamsift ", line)
-    ]
+    return [line.removeprefix("uv run ") for line in lines if re.match("(uv run )?hamsift ", line)]
 
 
 @pytest.fixture
@@ -91,6 +89,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_limits_page_has_every_limit():
     units = {"": 1, " KiB": 1 << 10, " MiB": 1 << 20}
-    rows = re.findall(r"(?m)^\| `(\w+)` \| ([\d,]+)( .iB)? \|", (ROOT / "docs/limits.md").read_text())
+    rows = re.findall(
+        r"(?m)^\| `(\w+)` \| ([\d,]+)( .iB)? \|", (ROOT / "docs/limits.md").read_text()
+    )
     stated = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in rows}
     assert stated == {name: value for name, value in vars(limits).items() if name.isupper()}

@@ -18,6 +18,13 @@ def test_the_default_model_works_untaught_and_writes_nothing(wrap, private_home)
     assert not list(private_home.iterdir())
 
 
+@pytest.mark.parametrize("body", ["", "ok", "Thanks!", "See you at 6."])
+def test_a_terse_good_mail_is_not_spam(body):
+    mail = f"From: desk@example.com\nSubject: Lunch tomorrow\n\n{body}\n"
+    with Filter() as model:
+        assert model.classify(mail.encode()).label != "spam"
+
+
 def test_no_other_model_leans_on_it(tmp_path):
     for model in Filter(":memory:"), Filter(starter=False), Filter(tmp_path / "a", create=True):
         with model:

@@ -111,8 +111,9 @@ def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
         2 * log2(1 + 1.0 * size / (1 + lines)),
     ]
     states = cython.declare(ulonglong[32])
-    count: size_t = 6
-    for index in range(6):
+    # Of no text they would all say the same, and outweigh the subject.
+    count: size_t = 6 if size else 0
+    for index in range(count):
         states[index] = joined(index + 1, cython.cast(uint, steps[index]))
         if bag.names is not None:
             bag.name(field, states[index], f"{MEASURES[index]}:{int(steps[index])}")
