@@ -30,6 +30,7 @@ from distributed import Client
 from hamsift.sources import records
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+MEMORY = "1GB"  # for each worker: too little for the lessons, so that they have to spill
 TASKS_BEFORE_A_KILL = 10
 MAILBOXES = ["spam", "ham"]
 
@@ -63,7 +64,7 @@ def cluster(workers):
 
     try:
         start("scheduler", "--port", "0")
-        start("worker", "--nworkers", str(workers), "--nthreads", "1")
+        start("worker", "--nworkers", str(workers), "--nthreads", "1", "--memory-limit", MEMORY)
         with Client(scheduler_file="scheduler.json") as client:
             client.wait_for_workers(workers)
             yield client, *started

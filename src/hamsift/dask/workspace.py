@@ -12,6 +12,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hamsift.model.counts import Counts
@@ -26,16 +27,29 @@ if TYPE_CHECKING:
 SHARE_BYTES = 32 << 20
 FAN_IN = 8
 
+Entry = tuple[int, int, bool, bytes]  # a lesson's number, block, whether it is spam, and vector
 Change = tuple[tuple[int, ...], bytes]  # totals, and a packed block
 
 
 class Share:
-    def __init__(self) -> None:
-        self.lessons: list[tuple[int, int, bool, bytes]] = []  # number, block, spam, vector
-        self.size = 0
+    """Lessons in a few large buffers, whose memory really is freed when Dask spills them."""
+
+    def __init__(self, lessons: list[Entry]) -> None:
+        self._numbers = array("q", [lesson[0] for lesson in lessons])
+        self._blocks = bytes(lesson[1] for lesson in lessons)
+        self._spam = bytes(lesson[2] for lesson in lessons)
+        self._bounds = array("q", accumulate((len(lesson[3]) for lesson in lessons), initial=0))
+        self._vectors = b"".join(lesson[3] for lesson in lessons)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __iter__(self) -> Iterator[Entry]:
+        vectors = (self._vectors[start:end] for start, end in pairwise(self._bounds))
+        return zip(self._numbers, self._blocks, map(bool, self._spam), vectors, strict=True)
 
     def __sizeof__(self) -> int:
-        return self.size  # by which Dask knows to spill it, and to bring the work to it
+        return len(self._vectors) + 18 * len(self)  # so that Dask brings the work to it
 
 
 class Weights(NamedTuple):
@@ -51,7 +65,8 @@ class SpreadRefit:
         self._empty()
 
     def _empty(self) -> None:
-        self._filling = Share()
+        self._filling: list[Entry] = []
+        self._filled = 0
         self._numbers = array("q")
         self._shares: list[Future[Any]] = []
         self._weights: list[Future[Any]] = []
@@ -76,13 +91,13 @@ class SpreadRefit:
 
     def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None:
         self._numbers.append(number)
-        self._filling.lessons.append((number, block_of(identity), spam, vector))
-        self._filling.size += len(vector) + 150
-        if self._filling.size >= SHARE_BYTES:
+        self._filling.append((number, block_of(identity), spam, vector))
+        self._filled += len(vector)
+        if self._filled >= SHARE_BYTES:
             self._deal()
 
     def _deal(self) -> None:
-        share, self._filling = self._filling, Share()
+        share, self._filling, self._filled = Share(self._filling), [], 0
         self._cluster.threads()
         # The scheduler raises KeyError about a worker that it has just lost.
         with self._losing(OSError, KeyError):
@@ -145,13 +160,13 @@ class SpreadRefit:
 
 
 def _first_weights(share: Share) -> Weights:
-    return Weights(array("i", [FIRST_WEIGHT]) * len(share.lessons))
+    return Weights(array("i", [FIRST_WEIGHT]) * len(share))
 
 
 def _moved(share: Share, old: Weights, counts: Counts, step: tuple[int, float, float]) -> Weights:
     wanted, temperature, rate = step
     weights, spread = old.by_place[:], 0.0
-    for place, (_, block, spam, vector) in enumerate(share.lessons):
+    for place, (_, block, spam, vector) in enumerate(share):
         if block == wanted:
             score = left_out_score(counts, vector, spam, weights[place])
             weights[place] = moved(weights[place], score, spam, temperature, rate)
@@ -161,7 +176,7 @@ def _moved(share: Share, old: Weights, counts: Counts, step: tuple[int, float, f
 
 def _scores(share: Share, weights: Weights, counts: Counts) -> tuple[array[float], array[float]]:
     scores = array("d"), array("d")
-    for (_, _, spam, vector), weight in zip(share.lessons, weights.by_place, strict=True):
+    for (_, _, spam, vector), weight in zip(share, weights.by_place, strict=True):
         scores[spam].append(left_out_score(counts, vector, spam, weight))
     return scores
 
@@ -169,7 +184,7 @@ def _scores(share: Share, weights: Weights, counts: Counts) -> tuple[array[float
 def _change(share: Share, new: Weights, old: Weights | None = None) -> Change:
     """What the new weights add to the counts. Without old ones, the lessons are new too."""
     change = Counts()
-    for place, (_, _, spam, vector) in enumerate(share.lessons):
+    for place, (_, _, spam, vector) in enumerate(share):
         change.add(vector, spam, new.by_place[place] - (old.by_place[place] if old else 0))
     if old:
         change.totals = (0, 0, *change.totals[2:])
@@ -178,7 +193,7 @@ def _change(share: Share, new: Weights, old: Weights | None = None) -> Change:
 
 def _without(share: Share, weights: Weights, numbers: list[int]) -> Change:
     change, gone = Counts(), set(numbers)
-    for (number, _, spam, vector), weight in zip(share.lessons, weights.by_place, strict=True):
+    for (number, _, spam, vector), weight in zip(share, weights.by_place, strict=True):
         if number in gone:
             change.add(vector, spam, weight, -1)
     return _packed(change)
