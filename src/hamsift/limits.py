@@ -29,3 +29,4 @@ FORGED_HEADERS = 1000  # of each name; Postfix searches the whole mail for each 
 
 # The store.
 LOCK_WAIT_SECONDS = 120
+FILTER_LOCK_WAIT_SECONDS = 2  # Sieve gives a program 10 seconds in all

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from hamsift.model.calibration import Calibration
     from hamsift.model.counts import Counts
+    from hamsift.store.state import Lesson
 
     Content = str | bytes | email.message.Message | WordCounts
 
@@ -24,7 +25,7 @@ ONE_CLASS_SLOPE = 0.35
 
 
 def readable(content: Content) -> Message | WordCounts:
-    return content if isinstance(content, (Message, WordCounts)) else read(content)
+    return content if isinstance(content, WordCounts) else read(content)
 
 
 class Scorer:
@@ -49,6 +50,17 @@ class Scorer:
             # With one class a score says only how familiar a message is, which decides nothing.
             self.slope, self.bias = ONE_CLASS_SLOPE, 0.0
             self.ham_cut, self.spam_cut = -NEVER, NEVER
+
+    @classmethod
+    def fitted(cls, lessons: Iterable[Lesson], false_positive_rate: float) -> Scorer:
+        """What a new `Filter` would make of these lessons, for a caller that needs no store."""
+        from hamsift.model.refit import Refit, fit
+
+        refit = Refit()
+        for number, lesson in enumerate({it.identity: it for it in lessons}.values()):
+            refit.add(number, lesson.identity, lesson.spam, lesson.vector)
+        calibration = fit(refit)
+        return cls(refit.finish(set())[0], calibration, false_positive_rate)
 
     def classify(self, content: Content) -> Verdict:
         return self.judge(tokenise(readable(content)))

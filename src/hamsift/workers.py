@@ -10,6 +10,7 @@ to classify.
 from __future__ import annotations
 
 import fcntl
+import gc
 import os
 import pickle
 import select
@@ -60,7 +61,9 @@ def forked_map(
                 delivered += 1
     finally:
         for worker in workers.values():
-            worker.stop()
+            worker.kill()
+        for worker in workers.values():
+            worker.close()
 
 
 class _Worker:
@@ -118,8 +121,10 @@ class _Worker:
             size -= len(parts[-1])
         return b"".join(parts)
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         os.kill(self._process, signal.SIGKILL)
+
+    def close(self) -> None:
         with suppress(ChildProcessError):
             os.waitpid(self._process, 0)
         os.close(self.fileno())
@@ -132,6 +137,7 @@ def _serve(
 ) -> NoReturn:
     """Answer tasks until a pipe ends, then leave without running the parent's clean-up."""
     try:
+        gc.freeze()  # collecting what was inherited would copy every page of it
         for descriptor in unused:
             os.close(descriptor)
         with open(task_out, "rb") as tasks, open(result_in, "wb") as results:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 SimpleNamespace = type(sys.implementation)  # as `types` itself gets it
-LOCK_WAIT_SECONDS = 2  # Sieve gives a program 10 seconds in all
 COPY_BYTES = 1024 * 1024
 
 
@@ -87,7 +86,8 @@ def _headers(mail: bytes, settings: Callable[[], Namespace]) -> list[tuple[str, 
         args = settings()
         if len(mail) > limits.MESSAGE_BYTES:
             raise LimitError(f"it is larger than {limits.MESSAGE_BYTES:,} bytes")
-        with options.open_filter(args, starter=False, lock_wait=LOCK_WAIT_SECONDS) as filter:
+        wait = limits.FILTER_LOCK_WAIT_SECONDS
+        with options.open_filter(args, starter=False, lock_wait=wait) as filter:
             verdict = filter.classify(mail)
         return verdict_headers(verdict.label, verdict.probability, verdict.score)
     except SystemExit:

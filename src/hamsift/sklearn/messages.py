@@ -14,10 +14,10 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from hamsift import settings
 from hamsift.errors import InputError
-from hamsift.filter import Filter
+from hamsift.filter import make_lesson
 from hamsift.scorer import Scorer
-from hamsift.settings import FALSE_POSITIVE_RATE
 from hamsift.sources.labels import SPELLINGS, WORDS, spelling
 from hamsift.verdict import Explanation
 
@@ -44,7 +44,7 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, *, false_positive_rate: float = FALSE_POSITIVE_RATE, spam_label: object = None
+        self, *, false_positive_rate: float = settings.FALSE_POSITIVE_RATE, spam_label: object = None
     ) -> None:
         self.false_positive_rate = false_positive_rate
         self.spam_label = spam_label
@@ -65,9 +65,9 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"y must hold two classes, spam and ham, not {classes.tolist()[:5]}")
         spam = self._spam_among(classes.tolist())
         names = ("spam", "ham") if spam == 0 else ("ham", "spam")
-        with Filter(":memory:", false_positive_rate=self.false_positive_rate) as model:
-            model.learn_many(zip(messages, (names[index] for index in indices), strict=True))
-            self.scorer_ = model.scorer()
+        rate = settings.false_positive_rate(self.false_positive_rate)
+        lessons = map(make_lesson, messages, [names[index] for index in indices.tolist()])
+        self.scorer_ = Scorer.fitted(lessons, rate)
         self.classes_, self._spam = classes, spam
         return self
 

@@ -19,7 +19,7 @@ from hamsift.store.database import FORMAT, Database, Transaction
 from hamsift.store.state import Snapshot, State
 from hamsift.tokens import SCHEME
 
-BUCKET_BYTES = 1024
+BUCKET_BYTES = 2048
 JOURNAL_SHARE = 1 / 16
 JOURNAL_MINIMUM = 256 * 1024
 

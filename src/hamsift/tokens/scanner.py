@@ -65,10 +65,12 @@ def _scan(message: Message | WordCounts, names: dict[int, str] | None) -> Bag:
 @cython.cfunc
 def _add_headers(bag: Bag, headers: list[tuple[str, str]]) -> cython.int:
     previous: str = ""
+    state: ulonglong = hash_of(previous)
     name: str
     value: str
     for name, value in headers:
-        order: ulonglong = joined(hash_of(previous), hash_of(name))
+        before, state = state, hash_of(name)
+        order: ulonglong = joined(before, state)
         bag.add(LAYOUT, cython.address(order), 1)
         if bag.names is not None:
             bag.name(LAYOUT, order, f"order:{previous}>{name}")

@@ -14,11 +14,12 @@ from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUn
 from cython.cimports.hamsift.tokens.bag import Bag
 from cython.cimports.hamsift.tokens.words import hash_of, joined, letter_of
 from cython.cimports.libc.math import log2, sqrt
+from cython.cimports.libc.string import memchr
 
 # The arrays below are sized for these.
 SHAPE_CHARACTERS = cython.declare(Py_ssize_t, 1000)
 GRAM_CHARACTERS = cython.declare(Py_ssize_t, 256)
-LONGEST_DIGIT_RUN = cython.declare(uint, 20)
+LONGEST_DIGIT_RUN = cython.declare(Py_ssize_t, 20)
 
 MEASURES = ("length", "rough-length", "capitals", "digits", "word-length", "line-length")
 
@@ -84,22 +85,26 @@ def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
     """Add each of `MEASURES` as a step on a coarse scale, and the lengths of the runs of digits."""
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     size: Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
+    marks = cython.declare(cython.uchar[1001])
+    for index in range(size):
+        marks[index] = min(_mark(PyUnicode_READ(kind, data, index)), 255)
+    marks[size] = 0
     capitals: uint = 0
     digits: uint = 0
     spaces: uint = 0
     lines: uint = 0
-    run: uint = 0
-    runs: uint = 0  # a bit for each length
     for index in range(size):
-        mark: uint = _mark(PyUnicode_READ(kind, data, index))
-        is_digit: uint = mark == ord("9")
-        capitals += mark == ord("A")
-        digits += is_digit
-        spaces += mark <= ord(" ")
-        lines += mark == ord("\n")
-        runs |= (1 - is_digit) << min(run, LONGEST_DIGIT_RUN)
-        run = (run + 1) & -is_digit
-    runs |= 1 << min(run, LONGEST_DIGIT_RUN)
+        capitals += marks[index] == ord("A")
+        digits += marks[index] == ord("9")
+        spaces += marks[index] <= ord(" ")
+        lines += marks[index] == ord("\n")
+    runs: uint = 0  # a bit for each length
+    end: cython.p_uchar = marks
+    while start := cython.cast(cython.p_uchar, memchr(end, ord("9"), marks + size - end)):
+        end = start
+        while end[0] == ord("9"):
+            end += 1
+        runs |= 1 << min(end - start, LONGEST_DIGIT_RUN)
 
     steps = cython.declare(double[6])
     steps[:] = [
@@ -133,7 +138,7 @@ def add_grams(bag: Bag, field: cython.int, shape_field: cython.int, text: str) -
     marks: ulonglong = 0
     count: size_t = 0
     for index in range(min(len(text), GRAM_CHARACTERS)):
-        letter: uint = letter_of(text[index])
+        letter: uint = letter_of(ord(text[index]))
         letters = letters << 16 ^ (ord(text[index]) if letter == 1 else letter)
         marks = marks << 16 ^ _mark(text[index])
         if index < 2:

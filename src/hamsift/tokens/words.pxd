@@ -2,7 +2,7 @@
 
 from hamsift.tokens.bag cimport Bag
 
-cdef unsigned int letter_of(Py_UCS4 character) noexcept
+cdef unsigned int letter_of(unsigned int code) noexcept
 cdef unsigned long long hash_of(str text) noexcept
 cdef unsigned long long joined(unsigned long long first, unsigned long long second) noexcept
 cdef int add_prose(Bag bag, int field, str text, int opening_field=*) except -1

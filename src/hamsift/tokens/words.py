@@ -23,7 +23,9 @@ BATCH = cython.declare(size_t, 250)  # words at a time; the arrays below hold a 
 OPENING_WORDS = cython.declare(size_t, 20)
 
 
-def letter_of(character: cython.Py_UCS4) -> uint:
+@cython.cfunc
+@cython.exceptval(check=False)
+def _looked_up(character: cython.Py_UCS4) -> uint:
     """0 for a space, 1 for a character that is a word alone, or else its lower case."""
     code: uint = ord(character)
     if code < 32 or character.isspace():
@@ -43,16 +45,13 @@ def letter_of(character: cython.Py_UCS4) -> uint:
     return 1
 
 
-LATIN1_LETTERS = cython.declare(uint[256], [letter_of(code) for code in range(256)])
+LATIN1_LETTERS = cython.declare(uint[256], [_looked_up(code) for code in range(256)])
 SPLITS_WORDS = cython.declare(bint[256], [chr(code) in ".-_*'`~^|+," for code in range(256)])
 JOINS_NAMES = cython.declare(bint[256], [chr(code) in ".-@" for code in range(256)])
 
 
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _letter(code: uint) -> uint:
-    return LATIN1_LETTERS[code] if code < 256 else letter_of(code)
+def letter_of(code: uint) -> uint:
+    return LATIN1_LETTERS[code] if code < 256 else _looked_up(code)
 
 
 def hash_of(text: str) -> ulonglong:
@@ -77,7 +76,7 @@ def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_u
     within: ulonglong = 0
     for index in range(start, size):
         code: uint = ord(PyUnicode_READ(kind, data, index))
-        letter: uint = _letter(code)
+        letter: uint = letter_of(code)
         is_letter: ulonglong = letter > 1
         is_space: size_t = letter == 0
         goes_on: ulonglong = is_letter & within
@@ -96,7 +95,7 @@ def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_u
 @cython.cfunc
 def _word(text: str, end: Py_ssize_t) -> str:
     start: Py_ssize_t = end - 1
-    while start and _letter(ord(text[start])) > 1 and _letter(ord(text[start - 1])) > 1:
+    while start and letter_of(ord(text[start])) > 1 and letter_of(ord(text[start - 1])) > 1:
         start -= 1
     return text[start:end].lower()
 
@@ -152,11 +151,11 @@ def _add_glued(
         glued[found] = words[index]
         while _is_gap(kind, data, size, end):
             end += 1
-            while end < size and (letter := _letter(ord(text[end]))) > 1:
+            while end < size and (letter := letter_of(ord(text[end]))) > 1:
                 glued[found] = (glued[found] ^ letter) * MULTIPLIER
                 end += 1
         if bag.names is not None:
-            rest = [c.lower() for c in text[ends[index] : end] if _letter(ord(c)) > 1]
+            rest = [c.lower() for c in text[ends[index] : end] if letter_of(ord(c)) > 1]
             bag.name(field, glued[found], _word(text, ends[index]) + "".join(rest))
         found, done = found + 1, end
     bag.add(field, glued, found)
@@ -171,10 +170,10 @@ def _is_gap(kind: cython.int, data: cython.p_void, size: size_t, at: size_t) -> 
     if at + 1 >= size:
         return False
     gap: uint = min(ord(PyUnicode_READ(kind, data, at)), 255)
-    after: bint = _letter(ord(PyUnicode_READ(kind, data, at + 1))) > 1
-    before: bint = _letter(ord(PyUnicode_READ(kind, data, at - 1))) > 1
-    further_after: bint = at + 2 < size and _letter(ord(PyUnicode_READ(kind, data, at + 2))) > 1
-    further_before: bint = at > 1 and _letter(ord(PyUnicode_READ(kind, data, at - 2))) > 1
+    after: bint = letter_of(ord(PyUnicode_READ(kind, data, at + 1))) > 1
+    before: bint = letter_of(ord(PyUnicode_READ(kind, data, at - 1))) > 1
+    further_after: bint = at + 2 < size and letter_of(ord(PyUnicode_READ(kind, data, at + 2))) > 1
+    further_before: bint = at > 1 and letter_of(ord(PyUnicode_READ(kind, data, at - 2))) > 1
     lone: bint = (gap == ord(" ")) & (further_before + further_after == 0)
     return before & after & (SPLITS_WORDS[gap] | lone)
 
@@ -198,7 +197,7 @@ def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize
         found: size_t = 0
         for index in range(1, count + 1):
             code: uint = ord(PyUnicode_READ(kind, data, ends[index] - 1))
-            is_term: size_t = (_letter(code) > 1) | (code >= 0x0E00)
+            is_term: size_t = (letter_of(code) > 1) | (code >= 0x0E00)
             terms[found] = term = joined(prefix, words[index])
             terms[found + 1] = joined(previous, term)
             if bag.names is not None and is_term:
