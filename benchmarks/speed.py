@@ -201,11 +201,10 @@ def one_more(corpora, folder):
         row(f"{size:,}", f"{statistics.fmean(times):.2f} ms", f"{statistics.median(times):.2f} ms")
 
 
-def script(name, corpus):
+def script(name, *paths, options=()):
     def section(corpora, folder):
-        subprocess.run(
-            [sys.executable, Path(__file__).with_name(name), corpora / corpus], check=True
-        )
+        arguments = [*(corpora / path for path in paths), *options]
+        subprocess.run([sys.executable, Path(__file__).with_name(name), *arguments], check=True)
 
     section.__doc__ = f"benchmarks/{name}"
     return section
@@ -218,8 +217,9 @@ SECTIONS = {
     "library": library,
     "one-more": one_more,
     "estimators": script("estimators.py", "enron2.jsonl"),
-    "servers": script("servers.py", "spamassassin/index"),
+    "servers": script("servers.py", "spamassassin/index", "modern-spam/index", "sms.jsonl"),
     "imap": script("imap.py", "spamassassin/index"),
+    "cluster": script("cluster.py", "spamassassin/index", options=["speed"]),
 }
 
 
