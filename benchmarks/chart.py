@@ -18,7 +18,7 @@ for name, speed, error in rows:
     place = float(speed), float(error)
     axes.plot(*place, "o", color=colour, markersize=9)
     axes.annotate(name, place, (0, 9), textcoords="offset points", ha="center", color=colour)
-axes.set(xscale="log", yscale="log", xlim=(0.02, 12), ylim=(0.03, 2))
+axes.set(xscale="log", yscale="log", xlim=(0.012, 12), ylim=(0.03, 2))
 axes.set_xticks([0.03, 0.1, 0.3, 1, 3, 10], ["0.03×", "0.1×", "0.3×", "1×", "3×", "10×"])
 axes.set_yticks([0.03, 0.1, 0.3, 1], ["0.03%", "0.1%", "0.3%", "1%"])
 axes.yaxis.set_minor_formatter(NullFormatter())

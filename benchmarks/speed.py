@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -180,7 +181,7 @@ def library(corpora, folder):
             judging = race(
                 lambda contents=contents: model.classify_many(contents),
                 lambda contents=contents: list(map(model.classify, contents)),
-                lambda contents=contents: list(map(model.explain, contents)),
+                lambda contents=contents: deque(map(model.explain, contents), 0),
                 turns=3,
             )
         costs = [learning / len(lessons), *(it / len(contents) for it in judging)]

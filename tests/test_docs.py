@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas
 import pytest
 
 from hamsift import limits
@@ -17,7 +18,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FIXTURES = ROOT / "tests/fixtures"
 # These need a server or an account. The tests of those doors run their like.
-ELSEWHERE = re.compile(r"hamsift (serve|imap)\b|postgresql:|--scheduler|distributed")
+ELSEWHERE = re.compile(r"hamsift (serve|imap)\b|postgresql:|--scheduler")
+PRIVATE_CLUSTER = 'Client(host="127.0.0.1", processes=False, dashboard_address=None)'
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -49,12 +51,17 @@ def home(private_home, executable, monkeypatch):
         with Path("junk.mbox" if label == "spam" else "inbox.mbox").open("a") as mbox:
             mbox.write(f"From desk@example.com Tue Mar  4 09:15:00 2025\n{mail}\n")
     Path("messages.csv").write_text("label,text\n" + "".join(f"{a},{b}\n" for a, b in rows))
+    table = pandas.DataFrame(rows, columns=["is_spam", "body"])
+    for folder in ("labelled", "new"):
+        Path(folder).mkdir()
+        table.to_parquet(f"{folder}/part.parquet")
+    shutil.copy("inbox.mbox", "archive.mbox")
     for name in ("train", "test"):
         counts = (f"{name}{n} {label} {label}word 2 the 1\n" for n, (label, _) in enumerate(rows))
         Path(name).write_text("".join(counts))
     shutil.copy(FIXTURES / "mbox/google-takeout.mbox", "takeout.mbox")
     shutil.copy(FIXTURES / "mail/learn-original.eml", "message.eml")
-    for model in ("other.db", ".local/share/hamsift/model.db"):
+    for model in ("old.db", ".local/share/hamsift/model.db"):
         subprocess.run(["hamsift", "learn", "--model", model, "messages.csv"], check=True)
 
 
@@ -62,7 +69,7 @@ def home(private_home, executable, monkeypatch):
 def test_commands_run(page, home):
     for command in commands(page):
         if ELSEWHERE.search(command):
-            assert parser.parse(shlex.split(command, comments=True)[1:]).run
+            assert parser.parse(shlex.split(command.partition(" > ")[0], comments=True)[1:]).run
         else:
             done = subprocess.run(["bash", "-c", command], input=b"", capture_output=True)
             assert done.returncode == 0, f"{command}: {done.stderr.decode()}"
@@ -73,6 +80,7 @@ def test_commands_run(page, home):
 )
 def test_python_runs(page, home):
     for code in blocks(page, "python"):
+        code = code.replace('Client("127.0.0.1:8786")', PRIVATE_CLUSTER)
         done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 

@@ -44,7 +44,10 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
     """
 
     def __init__(
-        self, *, false_positive_rate: float = settings.FALSE_POSITIVE_RATE, spam_label: object = None
+        self,
+        *,
+        false_positive_rate: float = settings.FALSE_POSITIVE_RATE,
+        spam_label: object = None,
     ) -> None:
         self.false_positive_rate = false_positive_rate
         self.spam_label = spam_label
