@@ -19,7 +19,9 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FIXTURES = ROOT / "tests/fixtures"
 # These need a server or an account. The tests of those doors run their like.
 ELSEWHERE = re.compile(r"hamsift (serve|imap)\b|postgresql:|--scheduler")
-PRIVATE_CLUSTER = 'Client(host="127.0.0.1", processes=False, dashboard_address=None)'
+PRIVATE_CLUSTER = (
+    'Client(host="127.0.0.1", protocol="tcp://", processes=False, dashboard_address="127.0.0.1:0")'
+)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
