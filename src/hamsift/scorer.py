@@ -74,11 +74,10 @@ class Scorer:
     def explain(self, content: Content) -> Explanation:
         message = readable(content)
         vector = tokenise(message)
-        shares = zip(describe(message), raw_shares(self.counts, vector), strict=True)
+        shares = raw_shares(self.counts, vector)
         evidence = [
-            Evidence(token, field, self.slope * share)
-            for (field, token, _), share in shares
-            if self.slope * share
+            Evidence(token, field, self.slope * shares[key])
+            for field, token, key in describe(message, shares)
         ]
         evidence.sort(key=lambda item: -abs(item.contribution))
         return Explanation(self.judge(vector), self.bias, evidence, self.starter_share)

@@ -1,6 +1,7 @@
 """Floors under the accuracy on public corpora. benchmarks/accuracy.py has the full measurement."""
 
 import json
+from statistics import geometric_mean
 
 import pytest
 
@@ -27,16 +28,26 @@ def test_floor_makes_the_published_mistakes(word_counts):
 
 
 def test_the_default_method_on_word_counts(word_counts):
-    assert word_counts()["accuracy_pct"] >= 95
+    assert word_counts()["accuracy_pct"] >= 98
 
 
-@pytest.mark.parametrize(
-    ("archive", "path", "most"),
-    [("sms", "sms.jsonl", 0.55), ("spamassassin", "spamassassin/index", 0.12)],
-)
-def test_a_replay_ranks_well_and_spares_good_mail(hamsift, corpus, archive, path, most):
-    found = evaluate(hamsift, corpus(archive) / path, "--replay")
-    assert found["one_minus_roca_pct"] <= most
-    assert found["ham_marked_spam_pct"] <= 0.3
-    assert found["spam_caught_pct"] >= 80
-    assert found["calibration_error_pct"] <= 2
+def test_replays_beat_the_peers_and_spare_good_mail(hamsift, corpus):
+    best_peers = {
+        corpus("spamassassin") / "spamassassin/index": 0.1626,
+        corpus("enron") / "enron1.jsonl": 0.2627,
+        corpus("enron") / "enron2.jsonl": 0.1181,
+        corpus("enron") / "enron3.jsonl": 0.1324,
+        corpus("sms") / "sms.jsonl": 1.7786,
+    }
+    runs = {path: evaluate(hamsift, path, "--replay") for path in best_peers}
+    ratios = [run["one_minus_roca_pct"] / best_peers[path] for path, run in runs.items()]
+    assert geometric_mean(ratios) <= 0.25
+    assert max(ratios) <= 0.5
+    assert max(run["calibration_error_pct"] for run in runs.values()) <= 2
+
+    def marked_spam(label):
+        rows = [run["confusion"][label] for run in runs.values()]
+        return sum(row["spam"] for row in rows) / sum(sum(row.values()) for row in rows)
+
+    assert marked_spam("ham") <= 0.002
+    assert marked_spam("spam") >= 0.9

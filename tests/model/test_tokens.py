@@ -106,6 +106,14 @@ def test_describe_names_exactly_the_vector(content):
     assert [field for field, _, _ in described] == [f for f in FIELDS for _ in range(sizes[f])]
 
 
+def test_only_so_many_tokens_are_named_and_only_so_long():
+    message = read("x" * 5000 + "".join(f" w{number}" for number in range(3 * LESSON_TOKENS)))
+    described = describe(message)
+    assert [key for _, _, key in described] == unpacked(trim(tokenise(message)))[1]
+    assert described[0][1] == "x" * 200
+    assert describe(message, [described[5][2]]) == [described[5]]
+
+
 def test_a_huge_lesson_keeps_both_of_its_ends():
     vector = tokenise(read(" ".join(f"w{number}" for number in range(3 * LESSON_TOKENS))))
     (sizes, hashes), (kept_sizes, kept) = unpacked(vector), unpacked(trim(vector))

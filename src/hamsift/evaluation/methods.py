@@ -22,7 +22,7 @@ class Model(Protocol):
     def judge(self, example: Example) -> Verdict: ...
 
     def evidence(self, examples: Sequence[Example]) -> dict[str, float]:
-        """The log-odds of spam that the model gives words of these messages."""
+        """How far the model takes each word of these messages to point to spam."""
 
     def close(self) -> None: ...
 

@@ -152,7 +152,7 @@ class Evaluation:
         return list(zip(sizes, [*outcomes, self.outcomes[: len(spam)]], strict=False))
 
     def evidence(self) -> dict[str, float]:
-        """Words and their log-odds of spam, in a model of all that the first trial learned."""
+        """Words and their evidence of spam, in a model of all that the first trial learned."""
         first = self.trials[0]
         lessons = first.test if first.replay else first.train
         with closing(self.method.model()) as model:

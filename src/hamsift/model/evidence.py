@@ -108,10 +108,12 @@ def raw_score(counts: Counts, vector: bytes) -> float:
     return score_located(counts, words_of(located), False, 0)
 
 
-def raw_shares(counts: Counts, vector: bytes) -> list[float]:
-    """Each token's part of the raw score, in the vector's order."""
+def raw_shares(counts: Counts, vector: bytes) -> dict[int, float]:
+    """Each token's part of the raw score, by its hash, unless that part is 0."""
     located: bytes = counts.locate(vector, False)
-    shares: bytearray = bytearray(2 * len(vector) - 8 * FIELD_COUNT)
-    pointer = cython.cast(p_double, cython.cast(cython.p_char, shares))
-    score_located(counts, words_of(located), False, 0, pointer)
-    return list(memoryview(shares).cast("d"))
+    tokens: size_t = len(vector) // 4 - FIELD_COUNT
+    memory: bytearray = bytearray(8 * tokens)
+    shares = cython.cast(p_double, cython.cast(cython.p_char, memory))
+    score_located(counts, words_of(located), False, 0, shares)
+    hashes: p_uint = words_of(vector) + FIELD_COUNT
+    return {hashes[index]: shares[index] for index in range(tokens) if shares[index]}

@@ -14,6 +14,7 @@ cdef class Bag:
 
     cdef int reserve(self, int field, size_t count) except -1
     cdef int add(self, int field, unsigned long long* states, size_t count) except -1
+    cdef bint wants_name(self, int field, unsigned long long state) except -1
     cdef int name(self, int field, unsigned long long state, str name) except -1
     cdef bytes vector(self)
     cdef list described(self)

@@ -14,6 +14,7 @@ from cython.cimports.libc.string import memcpy
 from hamsift.tokens.fields import FIELDS
 
 FIELD_COUNT = cython.declare(size_t, len(FIELDS))
+LONGEST_NAME = cython.declare(cython.Py_ssize_t, 200)
 MULTIPLIER = cython.declare(ulonglong, 0xD6E8FEB86659FD93)
 # Unknown to senders, so that no choice of words can crowd one part of the table.
 SCATTER = cython.declare(uint, int.from_bytes(os.urandom(4)) | 1)
@@ -79,8 +80,13 @@ class Bag:
         self.total += added
         return 0
 
+    def wants_name(self, field: cython.int, state: ulonglong) -> bint:
+        """`names` starts with None for each hash that is to be named."""
+        return self.names.get(_hash(field, state), "") is None
+
     def name(self, field: cython.int, state: ulonglong, name: str) -> cython.int:
-        self.names.setdefault(_hash(field, state), name)
+        if self.wants_name(field, state):
+            self.names[_hash(field, state)] = name[:LONGEST_NAME]
         return 0
 
     def vector(self) -> bytes:
@@ -99,4 +105,5 @@ class Bag:
             (FIELDS[field], self.names[self.hashes[field][index]], self.hashes[field][index])
             for field in range(FIELD_COUNT)
             for index in range(self.sizes[field])
+            if self.hashes[field][index] in self.names
         ]

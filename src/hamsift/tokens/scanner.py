@@ -10,7 +10,11 @@ from cython.cimports.hamsift.tokens.shapes import add_grams, add_measures, add_s
 from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, joined
 
 from hamsift.message import Message, WordCounts
-from hamsift.tokens.fields import FIELDS
+from hamsift.tokens.fields import FIELDS, trim
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 BODY = cython.declare(cython.int, FIELDS.index("body"))
 SUBJECT = cython.declare(cython.int, FIELDS.index("subject"))
@@ -32,13 +36,17 @@ def tokenise(message: Message | WordCounts) -> bytes:
     return _scan(message, None).vector()
 
 
-def describe(message: Message | WordCounts) -> list[tuple[str, str, int]]:
-    """The field, text and hash of each token, in the vector's order."""
-    return _scan(message, {}).described()
+def describe(
+    message: Message | WordCounts, hashes: Iterable[int] | None = None
+) -> list[tuple[str, str, int]]:
+    """The field, text and hash of these tokens, or of all that a lesson keeps, in order."""
+    if hashes is None:
+        hashes = memoryview(trim(tokenise(message))).cast("I")[len(FIELDS) :]
+    return _scan(message, dict.fromkeys(hashes)).described()
 
 
 @cython.cfunc
-def _scan(message: Message | WordCounts, names: dict[int, str] | None) -> Bag:
+def _scan(message: Message | WordCounts, names: dict[int, str | None] | None) -> Bag:
     bag: Bag = Bag.__new__(Bag)
     bag.names = names
     if isinstance(message, WordCounts):

@@ -107,7 +107,6 @@ def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int 
     ends = cython.declare(uint[256])
     words[0] = ends[0] = 0
     glued_end: size_t = 0
-    word = ""
     while count := _split(text, ends[0], len(text), words, ends):
         is_first: size_t = ends[0] == 0
         for index in range(count):
@@ -119,12 +118,13 @@ def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int 
             bag.add(opening_field, words + 1, opening)
         glued_end = _add_glued(bag, field, text, words, ends, count, glued_end)
         for index in range(count if bag.names is not None else 0):
-            before, word = word, _word(text, ends[index + 1])
-            bag.name(field, words[index + 1], word)
-            if index >= is_first:
-                bag.name(field + 1, pairs[index], f"{before} {word}")
+            state, end = words[index + 1], ends[index + 1]
+            if bag.wants_name(field, state):
+                bag.name(field, state, _word(text, end))
+            if index >= is_first and bag.wants_name(field + 1, pairs[index]):
+                bag.name(field + 1, pairs[index], f"{_word(text, ends[index])} {_word(text, end)}")
             if index < opening:
-                bag.name(opening_field, words[index + 1], word)
+                bag.name(opening_field, state, _word(text, end))
         words[0], ends[0] = words[count], ends[count]
     return 0
 
@@ -154,8 +154,8 @@ def _add_glued(
             while end < size and (letter := letter_of(ord(text[end]))) > 1:
                 glued[found] = (glued[found] ^ letter) * MULTIPLIER
                 end += 1
-        if bag.names is not None:
-            rest = [c.lower() for c in text[ends[index] : end] if letter_of(ord(c)) > 1]
+        if bag.names is not None and bag.wants_name(field, glued[found]):
+            rest = [c.lower() for c in text[ends[index] : end][:1000] if letter_of(ord(c)) > 1]
             bag.name(field, glued[found], _word(text, ends[index]) + "".join(rest))
         found, done = found + 1, end
     bag.add(field, glued, found)
