@@ -57,11 +57,17 @@ def lessons(partition: Partition) -> tuple[list[Lesson | None], list[BadRecord]]
 
 
 def lesson(record: Record) -> Lesson | None:
+    label = label_to_teach(record)
+    return make_lesson(record.content, label) if label else None
+
+
+def label_to_teach(record: Record) -> str | None:
+    """None for a record that is not to be taught. Any other must have a label."""
     if not record.taught:
         return None
     if not record.label:
         raise InputError(NO_LABEL)
-    return make_lesson(record.content, record.label)
+    return record.label
 
 
 class Labelled(Partition):

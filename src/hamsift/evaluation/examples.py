@@ -8,7 +8,6 @@ from sys import intern
 from typing import Any, NamedTuple
 
 from hamsift import bulk
-from hamsift.errors import InputError
 from hamsift.message import Message, WordCounts, read_and_identify
 from hamsift.sources import BadRecord, Partition, Record
 from hamsift.tokens import tokenise, trim
@@ -33,11 +32,8 @@ def of_partition(method: str, partition: Partition) -> tuple[list[Example | None
     """Make each record's example, or None where `learn` would leave it out."""
 
     def make(record: Record) -> Example | None:
-        if not record.taught:
-            return None
-        if not record.label:
-            raise InputError(bulk.NO_LABEL)
-        return example(record.source, record.content, record.label, method)
+        label = bulk.label_to_teach(record)
+        return example(record.source, record.content, label, method) if label else None
 
     return bulk.each(make, partition)
 
