@@ -12,13 +12,18 @@ def probability(log_odds: float) -> float:
 
 
 class Verdict:
-    """`label` is "spam", "ham" or "unsure", and `score` is the log-odds of spam."""
+    """`label` is "spam", "ham" or "unsure", and `score` is the log-odds of spam.
 
-    __slots__ = ("label", "score")
+    `rule` is the sender rule that set them, if one did. Its first word is its kind, as in
+    "allow ann@example.org", "block @example.com", "correspondent" and "reply".
+    """
 
-    def __init__(self, label: str, score: float) -> None:
+    __slots__ = ("label", "rule", "score")
+
+    def __init__(self, label: str, score: float, rule: str | None = None) -> None:
         self.label = label
         self.score = score
+        self.rule = rule
 
     @property
     def probability(self) -> float:
@@ -26,7 +31,12 @@ class Verdict:
         return probability(self.score)
 
     def as_dict(self) -> dict[str, object]:
-        return {"verdict": self.label, "probability": self.probability, "score": self.score}
+        return {
+            "verdict": self.label,
+            "probability": self.probability,
+            "score": self.score,
+            "rule": self.rule,
+        }
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Verdict) and self.as_dict() == other.as_dict()
@@ -35,12 +45,13 @@ class Verdict:
         return hash((self.label, self.score))
 
     def __repr__(self) -> str:
-        name = type(self).__name__
-        return f"<{name} {self.label}, probability={self.probability:.4f}, score={self.score:.2f}>"
+        rule = f", rule={self.rule!r}" if self.rule else ""
+        numbers = f"probability={self.probability:.4f}, score={self.score:.2f}"
+        return f"<{type(self).__name__} {self.label}, {numbers}{rule}>"
 
 
 class Evidence:
-    """What one token adds to a score: towards spam if positive."""
+    """What one token, or a sender rule (in the field "rule"), adds to a score towards spam."""
 
     __slots__ = ("contribution", "field", "token")
 
@@ -64,7 +75,7 @@ class Explanation(Verdict):
     def __init__(
         self, verdict: Verdict, bias: float, evidence: list[Evidence], starter_share: float
     ) -> None:
-        super().__init__(verdict.label, verdict.score)
+        super().__init__(verdict.label, verdict.score, verdict.rule)
         self.bias = bias
         self.evidence = evidence
         self.starter_share = starter_share
