@@ -1,7 +1,7 @@
 """Answer mail servers, programs and browsers from a model kept in memory.
 
-An ADDRESS is HOST:PORT or a socket's path, and each door may be given more than once. With no
-door, HTTP opens on 127.0.0.1:8783. On loopback anyone may ask for a verdict, but teaching needs
+An ADDRESS is HOST:PORT or a socket's path, and each protocol may be given more than once. With no
+protocol, HTTP opens on 127.0.0.1:8783. On loopback anyone may ask for a verdict, but teaching needs
 a Unix socket or the HTTP token, which the page's link carries. Set HAMSIFT_TOKEN to keep the
 same token across restarts.
 
@@ -22,7 +22,7 @@ from hamsift.cli import options
 from hamsift.errors import InputError, MissingExtraError
 
 DEFAULT_HTTP = "127.0.0.1:8783"
-DOORS = {
+PROTOCOLS = {
     "spamd": "speak SpamAssassin's protocol, for spamc and Exim",
     "milter": "tag mail for Postfix",
     "http": "serve the API, the metrics and the web page",
@@ -30,8 +30,8 @@ DOORS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    for door, help in DOORS.items():
-        parser.add_argument(f"--{door}", metavar="ADDRESS", action="append", help=help)
+    for protocol, help in PROTOCOLS.items():
+        parser.add_argument(f"--{protocol}", metavar="ADDRESS", action="append", help=help)
     parser.add_argument(
         "--users", metavar="FOLDER", type=Path, help="keep a model for each user in this folder"
     )
@@ -68,7 +68,9 @@ def run(args: Namespace) -> int:
         raise MissingExtraError("server")
     from hamsift.server.daemon import Options, serve
 
-    addresses = [(door, address) for door in DOORS for address in getattr(args, door) or ()]
+    addresses = [
+        (protocol, address) for protocol in PROTOCOLS for address in getattr(args, protocol) or ()
+    ]
     serve(
         Options(
             addresses=addresses or [("http", DEFAULT_HTTP)],

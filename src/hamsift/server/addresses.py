@@ -19,7 +19,7 @@ _HOST_AND_PORT = re.compile(r"(?:inet:)?(?:(?:\[(.+)\]|([^:/]*)):)?([0-9]{1,5})"
 
 @dataclass(frozen=True)
 class Listener:
-    door: str  # "spamd", "milter" or "http"
+    protocol: str  # "spamd", "milter" or "http"
     socket: socket.socket
 
     @property
@@ -47,7 +47,7 @@ def is_loopback(host: str) -> bool:
 
 
 @contextlib.contextmanager
-def listen(door: str, address: str) -> Iterator[Listener]:
+def listen(protocol: str, address: str) -> Iterator[Listener]:
     """Listen on HOST:PORT, on a bare PORT of loopback, or on a socket's path."""
     with contextlib.ExitStack() as cleanup:
         try:
@@ -57,14 +57,14 @@ def listen(door: str, address: str) -> Iterator[Listener]:
                 bound = _bind_unix(address.removeprefix("unix:"), cleanup)
             else:
                 raise InputError(
-                    f"--{door} takes HOST:PORT or a socket's path, "
-                    f"like 127.0.0.1:7830 or ./{door}.sock, not {address!r}"
+                    f"--{protocol} takes HOST:PORT or a socket's path, "
+                    f"like 127.0.0.1:7830 or ./{protocol}.sock, not {address!r}"
                 )
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot listen on {address} for {door}: {reason}") from None
+            raise InputError(f"cannot listen on {address} for {protocol}: {reason}") from None
         with bound:
-            yield Listener(door, bound)
+            yield Listener(protocol, bound)
 
 
 def _bind_tcp(host: str, port: int) -> socket.socket:

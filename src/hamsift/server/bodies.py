@@ -13,7 +13,7 @@ from hamsift.limits import BATCH_MESSAGES, MESSAGE_BYTES
 from hamsift.message.charset import decode
 from hamsift.server.access import Denied
 from hamsift.server.connections import Connection
-from hamsift.server.workers import Content
+from hamsift.server.offload import Content
 
 TYPES = ("message/rfc822", "application/json", "text/plain")
 

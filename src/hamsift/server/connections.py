@@ -1,4 +1,4 @@
-"""Cap every door's connections, the bytes that they hold and the time that they wait.
+"""Cap the connections, the bytes that they hold and the time that they wait.
 
 A connection is at rest, or has a request under way, or is waiting for our work on it. Only the
 last has no deadline.
@@ -27,21 +27,21 @@ log = logging.getLogger("hamsift")
 
 
 class Connections:
-    """All that are open. Each door has its own count, so a flood at one leaves the others open."""
+    """All that are open. Each protocol has its own count, so a flood at one spares the rest."""
 
     def __init__(self) -> None:
         self.open: set[Connection] = set()
-        self.by_door: Counter[str] = Counter()
+        self.by_protocol: Counter[str] = Counter()
         self.held_bytes = 0
         self.stop_time = math.inf
 
     def add(self, connection: Connection) -> None:
         self.open.add(connection)
-        self.by_door[connection.door] += 1
+        self.by_protocol[connection.protocol] += 1
 
     def remove(self, connection: Connection) -> None:
         self.open.remove(connection)
-        self.by_door[connection.door] -= 1
+        self.by_protocol[connection.protocol] -= 1
 
     def make_room(self) -> None:
         """Drop the largest unfinished requests, so that usual mail still gets through."""
@@ -65,23 +65,27 @@ class Connections:
 
 
 class Connection(asyncio.Protocol):
-    """Stands between a transport and a door's own protocol, which reports its progress here."""
+    """Stands between a transport and its handler, which reports its progress here."""
 
     def __init__(
-        self, connections: Connections, door: str, inner: asyncio.Protocol, allowed: Networks | None
+        self,
+        connections: Connections,
+        protocol: str,
+        inner: asyncio.Protocol,
+        allowed: Networks | None,
     ) -> None:
-        self.door = door
+        self.protocol = protocol
         self.held_bytes = 0
         self.is_working = False
         self._connections = connections
         self._inner = inner
         self._allowed = allowed
-        self._patience = limits.MILTER_IDLE_SECONDS if door == "milter" else limits.IDLE_SECONDS
+        self._patience = limits.MILTER_IDLE_SECONDS if protocol == "milter" else limits.IDLE_SECONDS
         self._deadline = monotonic() + self._patience
         self._at_rest = True
         self._is_lost = False
 
-    # What doors report
+    # What handlers report
 
     def hold(self, size: int) -> None:
         """The request under way now takes this many bytes."""
@@ -123,8 +127,8 @@ class Connection(asyncio.Protocol):
             self.drop("stalled")
 
     def drop(self, reason: str) -> None:
-        log.warning("%s dropped=%s peer=%s", self.door, reason, self._peer() or "-")
-        metrics.DROPPED.labels(self.door, reason).inc()
+        log.warning("%s dropped=%s peer=%s", self.protocol, reason, self._peer() or "-")
+        metrics.DROPPED.labels(self.protocol, reason).inc()
         self._is_lost = True
         self._connections.held_bytes -= self.held_bytes
         self.held_bytes = 0
@@ -146,7 +150,7 @@ class Connection(asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
         if not self._is_allowed():
             self.drop("not-allowed")
-        elif self._connections.by_door[self.door] >= limits.CONNECTIONS:
+        elif self._connections.by_protocol[self.protocol] >= limits.CONNECTIONS:
             self.drop("too-many")
         else:
             self._connections.add(self)

@@ -1,4 +1,4 @@
-"""Open the doors, serve until SIGTERM or SIGINT, and finish the requests under way."""
+"""Open the listeners, serve until SIGTERM or SIGINT, and finish the requests under way."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ from hamsift.server import metrics, process
 from hamsift.server.access import Access
 from hamsift.server.addresses import Listener, listen
 from hamsift.server.connections import Connection, Connections, Networks
+from hamsift.server.handlers import MilterHandler, SpamdHandler
 from hamsift.server.http import HttpDoor
-from hamsift.server.mail_doors import MilterDoor, SpamdDoor
 from hamsift.server.models import Models, UserModels
 from hamsift.server.service import Service
 
@@ -37,7 +37,7 @@ log = logging.getLogger("hamsift")
 class Options:
     """The command line's options. docs/server.md describes each."""
 
-    addresses: list[tuple[str, str]]  # (door, address)
+    addresses: list[tuple[str, str]]  # (protocol, address)
     model: str | None
     false_positive_rate: float | None
     users: Path | None
@@ -55,25 +55,25 @@ def serve(options: Options) -> None:
         for listener in listeners:
             if _needs_allow_list(listener) and not options.allow:
                 raise InputError(
-                    f"{listener.door} on {listener.address} has no password, so name the "
+                    f"{listener.protocol} on {listener.address} has no password, so name the "
                     "machines that may connect, like --allow 192.0.2.0/24"
                 )
         service = Service(_open_models(options, listeners, cleanup))
         cleanup.callback(service.close)
         uvloop.run(Daemon(options, service).run(listeners))
     log.info("stopped")
-    if service.workers.has_broken:
+    if service.offload.has_broken:
         os._exit(0)  # Python 3.11.2, Debian 12's, can wait for ever for a broken pool's threads
 
 
 def _needs_allow_list(listener: Listener) -> bool:
-    return listener.is_exposed and listener.door != "http"
+    return listener.is_exposed and listener.protocol != "http"
 
 
 def _can_teach(listener: Listener, options: Options) -> bool:
-    if listener.door == "spamd":
+    if listener.protocol == "spamd":
         return listener.is_unix or options.allow_teaching
-    return listener.door == "http"
+    return listener.protocol == "http"
 
 
 def _open_models(
@@ -96,11 +96,11 @@ def _open_models(
     create = any(_can_teach(listener, options) for listener in listeners)
     site = advisory = cleanup.enter_context(watched(options.model, create=create))
     _, is_default = settings.model(options.model)
-    if is_default and any(listener.door == "http" for listener in listeners):
+    if is_default and any(listener.protocol == "http" for listener in listeners):
         advisory = cleanup.enter_context(watched(options.model, starter=True))
     ham, spam = site.lessons
     log.info("model %s has %d spam and %d ham", site.location, spam, ham)
-    if not (ham and spam) and (advisory is site or any(x.door != "http" for x in listeners)):
+    if not (ham and spam) and (advisory is site or any(x.protocol != "http" for x in listeners)):
         log.warning("all mail is unsure until the model has been taught both spam and ham")
     return Models(site, advisory, UserModels(options.users, watched) if options.users else None)
 
@@ -139,24 +139,24 @@ class Daemon:
         loop = asyncio.get_running_loop()
         create = loop.create_unix_server if listener.is_unix else loop.create_server
         return await create(
-            lambda: Connection(self.connections, listener.door, inner(), allowed),
+            lambda: Connection(self.connections, listener.protocol, inner(), allowed),
             sock=listener.socket,
             backlog=limits.CONNECTIONS,
         )
 
     async def _protocol_factory(self, listener: Listener) -> Callable[[], asyncio.Protocol]:
         options = self.options
-        if listener.door == "spamd":
-            return SpamdDoor(self.service, may_teach=_can_teach(listener, options)).protocol
-        if listener.door == "milter":
-            return MilterDoor(self.service, reject_above=options.reject_above).protocol
+        if listener.protocol == "spamd":
+            return SpamdHandler(self.service, may_teach=_can_teach(listener, options)).connect
+        if listener.protocol == "milter":
+            return MilterHandler(self.service, reject_above=options.reject_above).connect
         always = listener.is_exposed or options.require_token
         access = Access(self.token, listener.is_unix, always, options.allow_teaching)
         return await HttpDoor(self.service, access).protocol_factory()
 
     def _announcement(self, listener: Listener) -> str:
-        line = f"{listener.door} listens on {listener.address}"
-        if listener.door != "http" or listener.is_unix:
+        line = f"{listener.protocol} listens on {listener.address}"
+        if listener.protocol != "http" or listener.is_unix:
             return line
         # A token that the admin chose lasts, so it stays out of log files.
         token = "YOUR-TOKEN" if self.options.token and not sys.stdout.isatty() else self.token
@@ -164,9 +164,11 @@ class Daemon:
         return f"{line}; the page is at http://{address}/#token={token}"
 
     def _publish_gauges(self, listeners: list[Listener]) -> None:
-        models, by_door = self.service.models, self.connections.by_door
-        for door in {listener.door for listener in listeners}:
-            metrics.CONNECTIONS.labels(door).set_function(partial(by_door.__getitem__, door))
+        models, by_protocol = self.service.models, self.connections.by_protocol
+        for protocol in {listener.protocol for listener in listeners}:
+            metrics.CONNECTIONS.labels(protocol).set_function(
+                partial(by_protocol.__getitem__, protocol)
+            )
         metrics.MODEL_LESSONS.labels("ham").set_function(lambda: models.site.lessons[0])
         metrics.MODEL_LESSONS.labels("spam").set_function(lambda: models.site.lessons[1])
         metrics.USER_MODELS.set_function(lambda: len(models.users or ()))

@@ -18,8 +18,8 @@ from hamsift.server import bodies, page
 from hamsift.server.access import Access, Denied
 from hamsift.server.bodies import Item
 from hamsift.server.connections import Connection
+from hamsift.server.offload import Content, readable_parts
 from hamsift.server.service import Asker, Service
-from hamsift.server.workers import Content, readable_parts
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -104,7 +104,7 @@ class HttpDoor:
         return await self._answer_each(request, answer)
 
     async def inspect(self, request: web.Request) -> web.Response:
-        run = self.service.workers.run
+        run = self.service.offload.run
         return await self._answer_each(request, lambda _, content: run(readable_parts, content))
 
     async def _answer_each(self, request: web.Request, answer: Answer) -> web.Response:

@@ -89,22 +89,22 @@ class Models:
         self.advisory = advisory
         self.users = users
 
-    def shared(self, door: str) -> Filter:
-        return self.advisory if door == "http" else self.site
+    def shared(self, protocol: str) -> Filter:
+        return self.advisory if protocol == "http" else self.site
 
-    def to_teach(self, door: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
+    def to_teach(self, protocol: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
         if user and self.users is not None:
             return self.users.borrow(user)
-        return contextlib.nullcontext(self.shared(door))
+        return contextlib.nullcontext(self.shared(protocol))
 
     def is_unmade(self, user: str) -> bool:
         """Whether lessons would go to a user's model that does not exist yet."""
         return bool(user) and self.users is not None and not self.users.exists(user)
 
-    def to_ask(self, door: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
+    def to_ask(self, protocol: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
         if user and self.users is not None and self.users.exists(user):
-            return self._own_if_taught(self.users, user, self.shared(door))
-        return contextlib.nullcontext(self.shared(door))
+            return self._own_if_taught(self.users, user, self.shared(protocol))
+        return contextlib.nullcontext(self.shared(protocol))
 
     @contextlib.asynccontextmanager
     async def _own_if_taught(

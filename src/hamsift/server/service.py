@@ -1,4 +1,4 @@
-"""What every door asks for, done without blocking the event loop, then logged and counted.
+"""What every protocol asks for, done without blocking the event loop, then logged and counted.
 
 A message gets one log line, which never holds any of its text.
 """
@@ -20,14 +20,14 @@ from hamsift.errors import HamsiftError
 from hamsift.filter import lesson_id, make_lesson
 from hamsift.server import metrics
 from hamsift.server.models import ENOUGH_LESSONS, Models
-from hamsift.server.workers import PROCESSES, Content, Result, Workers, is_light, vector_of
+from hamsift.server.offload import PROCESSES, Content, Offload, Result, is_light, vector_of
 from hamsift.verdict import Explanation, Verdict
 
 log = logging.getLogger("hamsift")
 
 
 class Asker(NamedTuple):
-    door: str
+    protocol: str
     user: str = ""
     queue_id: str = ""
 
@@ -35,7 +35,7 @@ class Asker(NamedTuple):
         """The start of a log line. Names come from outside, so they are escaped and cut."""
         user = f" user={_escape(self.user)}" if self.user else ""
         queue_id = f" queue={_escape(self.queue_id)}" if self.queue_id else ""
-        return self.door + user + queue_id
+        return self.protocol + user + queue_id
 
 
 def _escape(name: str) -> str:
@@ -45,45 +45,45 @@ def _escape(name: str) -> str:
 class Service:
     def __init__(self, models: Models) -> None:
         self.models = models
-        self.workers = Workers()
+        self.offload = Offload()
         # Lessons that wait for the store have their own threads, so that no verdict queues there.
         self._store_threads = ThreadPoolExecutor(4)
         self._model_copies = asyncio.Semaphore(PROCESSES)
 
     def close(self) -> None:
         self._store_threads.shutdown()
-        self.workers.close()
+        self.offload.close()
 
     async def classify(self, asker: Asker, content: Content) -> Verdict:
         started = perf_counter()
-        vector = await self.workers.run(vector_of, content)
-        async with self.models.to_ask(asker.door, asker.user) as model:
+        vector = await self.offload.run(vector_of, content)
+        async with self.models.to_ask(asker.protocol, asker.user) as model:
             verdict = model.judge(vector)
         self._judged(asker, content, verdict, started)
         return verdict
 
     async def explain(self, asker: Asker, content: Content) -> Explanation:
         started = perf_counter()
-        async with self.models.to_ask(asker.door, asker.user) as model:
+        async with self.models.to_ask(asker.protocol, asker.user) as model:
             if is_light(content):
                 explanation = await asyncio.to_thread(model.explain, content)
             else:
                 async with self._model_copies:
                     scorer = await self._with_store(model.scorer)
-                    explanation = await self.workers.run(scorer.explain, content)
+                    explanation = await self.offload.run(scorer.explain, content)
         self._judged(asker, content, explanation, started)
         return explanation
 
     async def learn(self, asker: Asker, pairs: Sequence[tuple[Content, str]]) -> dict[str, int]:
         """If any message cannot be read, none is learned."""
         lessons = [await self._read(make_lesson, content, label) for content, label in pairs]
-        async with self.models.to_teach(asker.door, asker.user) as model:
+        async with self.models.to_teach(asker.protocol, asker.user) as model:
             tally = await self._with_store(model.learn_lessons, lessons)
         for lesson in lessons:
             label = "spam" if lesson.spam else "ham"
             log.info("%s taught=%s id=%s", asker, label, lesson.identity.hex())
         for outcome, count in tally.items():
-            metrics.LESSONS.labels(asker.door, outcome).inc(count)
+            metrics.LESSONS.labels(asker.protocol, outcome).inc(count)
         return tally
 
     async def forget(self, asker: Asker, contents: Sequence[Content]) -> int:
@@ -91,17 +91,17 @@ class Service:
         if self.models.is_unmade(asker.user):
             return 0
         forgotten = 0
-        async with self.models.to_teach(asker.door, asker.user) as model:
+        async with self.models.to_teach(asker.protocol, asker.user) as model:
             for id in ids:
                 was_known = await self._with_store(model.forget_id, id)
                 log.info("%s forgotten=%s id=%s", asker, "yes" if was_known else "no", id)
-                metrics.LESSONS.labels(asker.door, "forgotten").inc(was_known)
+                metrics.LESSONS.labels(asker.protocol, "forgotten").inc(was_known)
                 forgotten += was_known
         return forgotten
 
     async def status(self, asker: Asker) -> dict[str, Any]:
         """The status of the model that judges this asker's mail."""
-        async with self.models.to_ask(asker.door, asker.user) as model:
+        async with self.models.to_ask(asker.protocol, asker.user) as model:
             status = await self._with_store(model.status)
         if asker.user and self.models.users is not None:
             ham = spam = 0
@@ -112,7 +112,7 @@ class Service:
         return status
 
     def failed(self, asker: Asker, error: Exception) -> None:
-        metrics.FAILURES.labels(asker.door).inc()
+        metrics.FAILURES.labels(asker.protocol).inc()
         if isinstance(error, HamsiftError):
             log.warning("%s failed: %s", asker, error)
         else:
@@ -123,14 +123,14 @@ class Service:
 
     async def _read(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
         await asyncio.sleep(0)  # other requests get their turn during a batch
-        return await self.workers.run(function, content, *more)
+        return await self.offload.run(function, content, *more)
 
     async def _with_store(self, function: Callable[..., Result], *arguments: Any) -> Result:
         return await asyncio.wrap_future(self._store_threads.submit(function, *arguments))
 
     def _judged(self, asker: Asker, content: Content, verdict: Verdict, started: float) -> None:
         seconds = perf_counter() - started
-        metrics.VERDICTS.labels(asker.door, verdict.label).inc()
+        metrics.VERDICTS.labels(asker.protocol, verdict.label).inc()
         metrics.VERDICT_SECONDS.observe(seconds)
         line = f"{asker} verdict={verdict.label} score={verdict.score:.2f} size={len(content)}"
         # Going through `logging` would take half as long as the verdict did.

@@ -11,17 +11,17 @@ from typing import cast
 from hamsift.message.tagging import verdict_headers
 from hamsift.server import milter, spamd
 from hamsift.server.connections import Connection
+from hamsift.server.offload import is_light
 from hamsift.server.service import Asker, Service
-from hamsift.server.workers import is_light
 
 READ_BYTES = 256 * 1024
 
 
-class MailDoor:
+class Handler:
     def __init__(self, service: Service) -> None:
         self.service = service
 
-    def protocol(self) -> asyncio.Protocol:
+    def connect(self) -> asyncio.Protocol:
         return asyncio.StreamReaderProtocol(StreamReader(), self._connected)
 
     async def _connected(self, reader: StreamReader, writer: StreamWriter) -> None:
@@ -51,7 +51,7 @@ def _acknowledge_now(writer: StreamWriter) -> None:
         own.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
-class SpamdDoor(MailDoor):
+class SpamdHandler(Handler):
     def __init__(self, service: Service, *, may_teach: bool) -> None:
         super().__init__(service)
         self.may_teach = may_teach
@@ -107,7 +107,7 @@ class SpamdDoor(MailDoor):
         return spamd.tell_reply(lesson, changed)
 
 
-class MilterDoor(MailDoor):
+class MilterHandler(Handler):
     def __init__(self, service: Service, *, reject_above: float | None) -> None:
         super().__init__(service)
         self.reject_above = reject_above

@@ -39,7 +39,7 @@ def readable_parts(content: Content) -> dict[str, object]:
     return {"subject": message.subject, "text": message.text, "filenames": message.filenames}
 
 
-class Workers:
+class Offload:
     """The processes start when the first large message comes."""
 
     def __init__(self) -> None:
