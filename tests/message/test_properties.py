@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hamsift import Filter
-from hamsift.message import identity, read, transfer
+from hamsift.message import identity, read
+from hamsift.message.mime import transfer
 from hamsift.message.tagging import splice, verdict_headers
 
 SYNTAX = (

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from hamsift.message import identities
+from hamsift.message import digests
 from hamsift.message.content import Message, WordCounts
-from hamsift.message.mime import parts_of
+from hamsift.message.mime.parts import parts_of
 from hamsift.message.reader import read_mail, read_text
 
 TYPE_CHECKING = False
@@ -24,11 +24,11 @@ def read(content: str | bytes | email.message.Message) -> Message:
 def identity(content: str | bytes | email.message.Message | WordCounts) -> bytes:
     """Return 16 bytes that are the same for the same lesson."""
     if isinstance(content, WordCounts):
-        return identities.of_text("word-counts", content.id)
+        return digests.of_text("word-counts", content.id)
     if isinstance(content, str):
-        return identities.of_text("text", content.replace("\r\n", "\n").strip())
+        return digests.of_text("text", content.replace("\r\n", "\n").strip())
     raw = _as_bytes(content)
-    return identities.of_mail(raw, parts_of(raw))
+    return digests.of_mail(raw, parts_of(raw))
 
 
 def read_and_identify(
@@ -39,7 +39,7 @@ def read_and_identify(
         return read(content) if isinstance(content, str) else content, identity(content)
     raw = _as_bytes(content)
     parts = parts_of(raw)
-    return read_mail(parts), identities.of_mail(raw, parts)
+    return read_mail(parts), digests.of_mail(raw, parts)
 
 
 def _as_bytes(mail: bytes | email.message.Message) -> bytes:
@@ -47,6 +47,6 @@ def _as_bytes(mail: bytes | email.message.Message) -> bytes:
         return bytes(mail)
     if not hasattr(mail, "raw_items"):
         raise TypeError(f"a message is str, bytes or email.message.Message, not {type(mail)}")
-    from hamsift.message.objects import to_bytes
+    from hamsift.message.mime.objects import to_bytes
 
     return to_bytes(mail)

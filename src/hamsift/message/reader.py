@@ -5,14 +5,14 @@ from __future__ import annotations
 
 import cython
 from cython import bint
-from cython.cimports.hamsift.message.evidence import untagged
-from cython.cimports.hamsift.message.headers import Headers
-from cython.cimports.hamsift.message.mime import Part
-from cython.cimports.hamsift.message.normalise import check_length, normalise
-from cython.cimports.hamsift.message.transfer import decode_body
-from cython.cimports.hamsift.message.values import decode_value, keyword, parameter
+from cython.cimports.hamsift.message.letters.normalise import check_length, normalise
+from cython.cimports.hamsift.message.mime.additions import untagged
+from cython.cimports.hamsift.message.mime.headers import Headers
+from cython.cimports.hamsift.message.mime.parts import Part
+from cython.cimports.hamsift.message.mime.transfer import decode_body
+from cython.cimports.hamsift.message.mime.values import decode_value, keyword, parameter
 
-from hamsift.message import charset
+from hamsift.message.charset import decode, to_utf8
 from hamsift.message.content import Message
 
 # Of alternatives, clients show the HTML, or else the plain text.
@@ -98,13 +98,13 @@ def _part_text(part: Part, links: list[str], marks: dict[str, bool]) -> str:
     global _read_html
     body: bytes = decode_body(part.body, part.encoding)
     if part.type != "text/html":
-        text: str = charset.decode(body, part.charset)
+        text: str = decode(body, part.charset)
         if "flowed" in part.content_type and parameter(part.content_type, "delsp").lower() == "yes":
             text = text.replace(" \r\n", "").replace(" \n", "")  # Lines may end inside a word.
         return normalise(text, marks)
     if _read_html is None:
-        from hamsift.message.markup import read_html as _read_html
-    source = charset.to_utf8(body, part.charset or _meta_charset(body))
+        from hamsift.message.html.markup import read_html as _read_html
+    source = to_utf8(body, part.charset or _meta_charset(body))
     return normalise(_read_html(source, links, marks), marks)
 
 

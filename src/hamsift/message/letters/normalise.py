@@ -1,7 +1,7 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
 """Reduce text to what it looks like: NFKC, nothing invisible, and one alphabet in each word.
 
-Case is kept, line ends become LF, and blank space at both ends goes. `letters` is asked about
+Case is kept, line ends become LF, and blank space at both ends goes. `forms` is asked about
 each character once, and its answers are kept in a table.
 """
 
@@ -68,11 +68,11 @@ def _is_plain(text: str) -> bint:
 def _role(character: Py_UCS4) -> uchar:
     code: cython.uint = ord(character)
     if not _roles[code]:
-        from hamsift.message import letters
+        from hamsift.message.letters import forms
 
-        form = letters.plain_form(character)
+        form = forms.plain_form(character)
         if form == character:
-            _roles[code] = _ROLES[letters.role(character)]
+            _roles[code] = _ROLES[forms.role(character)]
         else:
             _replacements[code] = form
             _roles[code] = _REPLACED
@@ -187,7 +187,7 @@ class _Normaliser:
     @cython.cfunc
     def fold_words(self, all_twins: bint) -> bint:
         """Rewrite each word of two alphabets in the one that it passes for. Tell if any was."""
-        from hamsift.message.letters import CYRILLIC_TWINS, LATIN_TWINS
+        from hamsift.message.letters.forms import CYRILLIC_TWINS, LATIN_TWINS
 
         folded: bint = False
         in_cyrillic: bint = False

@@ -6,10 +6,10 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar
-from cython.cimports.hamsift.message.headers import Headers
+from cython.cimports.hamsift.message.mime.headers import Headers
+from cython.cimports.hamsift.message.mime.transfer import decode_body
+from cython.cimports.hamsift.message.mime.values import keyword, parameter
 from cython.cimports.hamsift.message.scan import find, line_end
-from cython.cimports.hamsift.message.transfer import decode_body
-from cython.cimports.hamsift.message.values import keyword, parameter
 
 from hamsift import limits
 from hamsift.errors import LimitError

@@ -4,10 +4,10 @@
 
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uint, ulonglong
-from cython.cimports.hamsift.message import elements
-from cython.cimports.hamsift.message.elements import Name
+from cython.cimports.hamsift.message.html import elements
+from cython.cimports.hamsift.message.html.elements import Name
 
-from hamsift.message import visibility
+from hamsift.message.html import visibility
 
 _NAMES = {
     elements.BLOCK: """address article aside blockquote body br button caption center dd details

@@ -1,8 +1,8 @@
-# What other compiled modules may reach in mime.py.
+# What other compiled modules may reach in parts.py.
 
 cimport cython
 
-from hamsift.message.headers cimport Headers
+from hamsift.message.mime.headers cimport Headers
 
 @cython.final
 cdef class Part:

@@ -7,10 +7,10 @@ Models keep these digests and not the mail, so what goes into them cannot change
 from __future__ import annotations
 
 import cython
-from cython.cimports.hamsift.message.evidence import untagged
-from cython.cimports.hamsift.message.mime import Part
-from cython.cimports.hamsift.message.transfer import decode_body
-from cython.cimports.hamsift.message.values import decode_value
+from cython.cimports.hamsift.message.mime.additions import untagged
+from cython.cimports.hamsift.message.mime.parts import Part
+from cython.cimports.hamsift.message.mime.transfer import decode_body
+from cython.cimports.hamsift.message.mime.values import decode_value
 from cython.cimports.libc.string import strlen, strstr
 
 TYPE_CHECKING = False

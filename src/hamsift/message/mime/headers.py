@@ -12,12 +12,12 @@ import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uchar, uint
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_DecodeLatin1
-from cython.cimports.hamsift.message.evidence import is_local_hop
+from cython.cimports.hamsift.message.mime.additions import is_local_hop
 from cython.cimports.hamsift.message.scan import line_end
 from cython.cimports.libc.string import memcpy
 
 from hamsift import limits
-from hamsift.message.evidence import HEADERS
+from hamsift.message.mime.additions import HEADERS
 
 # Needed to read a mail, or to tell it from others.
 _KEY_HEADERS = (

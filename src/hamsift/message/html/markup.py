@@ -8,7 +8,7 @@ Scans rely on the NUL that ends every `bytes`.
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.hamsift.message.elements import (
+from cython.cimports.hamsift.message.html.elements import (
     BLOCK,
     LINK,
     RAW,
@@ -17,11 +17,11 @@ from cython.cimports.hamsift.message.elements import (
     UNSEEN,
     Name,
 )
-from cython.cimports.hamsift.message.entities import unescape
-from cython.cimports.hamsift.message.names import Names
-from cython.cimports.hamsift.message.nesting import Nesting
+from cython.cimports.hamsift.message.html.entities import unescape
+from cython.cimports.hamsift.message.html.names import Names
+from cython.cimports.hamsift.message.html.nesting import Nesting
+from cython.cimports.hamsift.message.html.visibility import Cascade
 from cython.cimports.hamsift.message.scan import find
-from cython.cimports.hamsift.message.visibility import Cascade
 
 from hamsift import limits
 

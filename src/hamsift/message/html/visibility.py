@@ -9,14 +9,14 @@ selector is more than a tag and a class or ID) can show text, but cannot hide an
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uint
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
-from cython.cimports.hamsift.message import elements
-from cython.cimports.hamsift.message.css import (
+from cython.cimports.hamsift.message.html import elements
+from cython.cimports.hamsift.message.html.css import (
     agreed,
     colour_attribute,
     declarations,
     without_comments,
 )
-from cython.cimports.hamsift.message.elements import (
+from cython.cimports.hamsift.message.html.elements import (
     PICTURED,
     TINY,
     TRANSPARENT,
@@ -25,7 +25,7 @@ from cython.cimports.hamsift.message.elements import (
     UNSET,
     Style,
 )
-from cython.cimports.hamsift.message.entities import unescape
+from cython.cimports.hamsift.message.html.entities import unescape
 from cython.cimports.hamsift.message.scan import find
 
 from hamsift import limits

@@ -7,8 +7,8 @@ Scans rely on the NUL that ends every `bytes`.
 
 import cython
 from cython import Py_ssize_t, bint, p_const_char, p_const_uchar, uchar, uint
-from cython.cimports.hamsift.message import elements
-from cython.cimports.hamsift.message.elements import TRANSPARENT, UNKNOWN, UNSET, Style
+from cython.cimports.hamsift.message.html import elements
+from cython.cimports.hamsift.message.html.elements import TRANSPARENT, UNKNOWN, UNSET, Style
 from cython.cimports.hamsift.message.scan import find, opens
 from cython.cimports.libc.string import memcmp, strlen, strstr
 

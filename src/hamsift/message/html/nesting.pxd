@@ -2,8 +2,8 @@
 
 cimport cython
 
-from hamsift.message.elements cimport Name
-from hamsift.message.visibility cimport Cascade
+from hamsift.message.html.elements cimport Name
+from hamsift.message.html.visibility cimport Cascade
 
 cdef struct Element:
     Name* name

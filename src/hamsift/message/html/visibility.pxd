@@ -2,7 +2,7 @@
 
 cimport cython
 
-from hamsift.message.elements cimport Style
+from hamsift.message.html.elements cimport Style
 
 @cython.final
 cdef class Cascade:

@@ -6,9 +6,9 @@ Values come from `Headers`, with one character for each byte.
 
 import cython
 from cython import Py_ssize_t, Py_UCS4
-from cython.cimports.hamsift.message.transfer import from_base64, unescape
+from cython.cimports.hamsift.message.mime.transfer import from_base64, unescape
 
-from hamsift.message import charset
+from hamsift.message.charset import decode, to_utf8
 
 _LONGEST_KEYWORD = cython.declare(Py_ssize_t, 100)
 
@@ -82,7 +82,7 @@ def _joined(sections: dict[int, tuple[bool, str]]) -> str:
             label, _language, text = text.split("'", 2)
         piece = text.encode("latin-1")
         pieces.append(unescape(piece, ord("%")) if escaped else piece)
-    return charset.to_utf8(b"".join(pieces), label.lower()).decode("latin-1")
+    return to_utf8(b"".join(pieces), label.lower()).decode("latin-1")
 
 
 def decode_value(value: str, label: str) -> str:
@@ -92,9 +92,9 @@ def decode_value(value: str, label: str) -> str:
         try:
             value = raw.decode("utf-8")
         except UnicodeDecodeError:
-            value = charset.decode(raw, None if label.startswith("utf") else label)
+            value = decode(raw, None if label.startswith("utf") else label)
     elif "\x1b" in value:
-        value = charset.decode(value.encode())
+        value = decode(value.encode())
     pieces: list[str] = []
     # Neighbours in one charset are decoded together, as senders cut characters in two.
     run: list[bytes] = []
@@ -105,7 +105,7 @@ def decode_value(value: str, label: str) -> str:
         gap = value[done:start]
         joins = bool(run) and not gap.strip()
         if run and not (joins and word_label == run_label):
-            pieces.append(charset.decode(b"".join(run), run_label))
+            pieces.append(decode(b"".join(run), run_label))
             run = []
         if not joins:
             pieces.append(gap)
@@ -113,7 +113,7 @@ def decode_value(value: str, label: str) -> str:
         run_label, done = word_label, end
     if not run:
         return value
-    return "".join([*pieces, charset.decode(b"".join(run), run_label), value[done:]])
+    return "".join([*pieces, decode(b"".join(run), run_label), value[done:]])
 
 
 @cython.cfunc

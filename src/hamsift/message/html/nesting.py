@@ -9,9 +9,9 @@ text ends.
 import cython
 from cython import bint
 from cython.cimports.cpython.mem import PyMem_Calloc, PyMem_Free
-from cython.cimports.hamsift.message import elements
-from cython.cimports.hamsift.message.elements import SCOPE, TABLE_PART, Name
-from cython.cimports.hamsift.message.visibility import Cascade
+from cython.cimports.hamsift.message.html import elements
+from cython.cimports.hamsift.message.html.elements import SCOPE, TABLE_PART, Name
+from cython.cimports.hamsift.message.html.visibility import Cascade
 
 from hamsift import limits
 

@@ -1,6 +1,6 @@
 # What other compiled modules may reach in css.py.
 
-from hamsift.message.elements cimport Style
+from hamsift.message.html.elements cimport Style
 
 cdef Style declarations(const unsigned char* data, Py_ssize_t start, Py_ssize_t end) except *
 cdef int colour_attribute(const unsigned char* data, Py_ssize_t size) except? -1

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from hamsift.message.elements cimport Name
+from hamsift.message.html.elements cimport Name
 
 @cython.final
 cdef class Names:

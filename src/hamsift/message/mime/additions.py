@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
-"""Which headers may count as evidence: those that the sender's side wrote.
+"""Tell the headers that the sender's side wrote from what the recipient's side added.
 
 The list names what is allowed, so no filter's verdict, mailbox flag, label or delivery header
 can become evidence, whatever it is called.

@@ -1,0 +1,1 @@
+"""Text to what it looks like, whatever characters spell it."""

@@ -1,0 +1,1 @@
+"""A mail's bytes to its parts and their headers."""
