@@ -32,7 +32,7 @@ def make_lesson(content: Content, label: str) -> Lesson:
     name = label.strip().lower() if isinstance(label, str) else label
     if name not in ("spam", "ham"):
         raise InputError(f"unknown label {label!r}: use 'spam' or 'ham'")
-    message, key = read_and_identify(content)
+    message, (key, *_) = read_and_identify(content)
     return Lesson(key, name == "spam", trim(tokenise(message)))
 
 

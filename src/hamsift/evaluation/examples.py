@@ -39,7 +39,7 @@ def of_partition(method: str, partition: Partition) -> tuple[list[Example | None
 
 
 def example(source: str, content: bytes | str | WordCounts, label: str, method: str) -> Example:
-    message, identity = read_and_identify(content)
+    message, (identity, *_) = read_and_identify(content)
     opening = " ".join(_text(message)[: 4 * OPENING_CHARACTERS].split())[:OPENING_CHARACTERS]
     tokens = trim(tokenise(message)) if method == WEIGHTED else _word_counts(message)
     return Example(source, label == "spam", identity, tokens, opening)

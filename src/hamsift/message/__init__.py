@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from hamsift.message import digests
 from hamsift.message.content import Message, WordCounts
-from hamsift.message.mime.parts import parts_of
+from hamsift.message.mime.parts import attached_mails, parts_of
 from hamsift.message.reader import read_mail, read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import email.message
 
-__all__ = ["Message", "WordCounts", "identity", "read", "read_and_identify"]
+__all__ = [
+    "Message",
+    "WordCounts",
+    "attached",
+    "identities",
+    "identity",
+    "read",
+    "read_and_identify",
+]
 
 
 def read(content: str | bytes | email.message.Message) -> Message:
@@ -31,15 +39,25 @@ def identity(content: str | bytes | email.message.Message | WordCounts) -> bytes
     return digests.of_mail(raw, parts_of(raw))
 
 
+def identities(content: str | bytes | email.message.Message | WordCounts) -> tuple[bytes, ...]:
+    """Return the identity, and then any others that an earlier release could have given."""
+    return (identity(content),)
+
+
 def read_and_identify(
     content: str | bytes | email.message.Message | WordCounts,
-) -> tuple[Message | WordCounts, bytes]:
-    """Both of the above, with one walk over a mail."""
+) -> tuple[Message | WordCounts, tuple[bytes, ...]]:
+    """Do `read` and `identities`, with one walk over a mail."""
     if isinstance(content, (str, WordCounts)):
-        return read(content) if isinstance(content, str) else content, identity(content)
+        return read(content) if isinstance(content, str) else content, identities(content)
     raw = _as_bytes(content)
     parts = parts_of(raw)
-    return read_mail(parts), digests.of_mail(raw, parts)
+    return read_mail(parts), (digests.of_mail(raw, parts),)
+
+
+def attached(mail: bytes | email.message.Message) -> list[bytes]:
+    """Return the mails inside a report, such as spam that a user forwards as an attachment."""
+    return attached_mails(_as_bytes(mail))
 
 
 def _as_bytes(mail: bytes | email.message.Message) -> bytes:

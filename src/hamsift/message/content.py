@@ -3,6 +3,8 @@
 
 import cython
 
+_THREAD_HEADERS = ("in-reply-to", "references")
+
 
 @cython.final
 @cython.cclass
@@ -20,6 +22,10 @@ class Message:
     links = cython.declare(list, visibility="readonly")
     # Words: MIME types, charsets, transfer encodings, HTML tags and attributes, marks of tricks.
     structure = cython.declare(str, visibility="readonly")
+    # The real From address, in lower case. It is "" if there is none, or more than one.
+    sender = cython.declare(str, visibility="readonly")
+    # (lower-case name, raw value) of Authentication-Results, DKIM-Signature and References.
+    checks = cython.declare(list, visibility="readonly")
 
     def __init__(
         self,
@@ -30,6 +36,8 @@ class Message:
         filenames: list[str],
         links: list[str],
         structure: str,
+        sender: str = "",
+        checks: list[tuple[str, str]] | None = None,
     ) -> None:
         self.is_mail = is_mail
         self.subject = subject
@@ -38,6 +46,22 @@ class Message:
         self.filenames = filenames
         self.links = links
         self.structure = structure
+        self.sender = sender
+        self.checks = checks or []
+
+    @property
+    def dmarc_failed(self) -> bool:
+        """Whether any server says so. A sender who forges such a header only harms the mail."""
+        for name, value in self.checks:
+            if name == "authentication-results" and "dmarc=fail" in "".join(value.lower().split()):
+                return True
+        return False
+
+    @property
+    def replies_to(self) -> list[str]:
+        """The Message-IDs in In-Reply-To and References, without their <>."""
+        named = [value for name, value in self.headers + self.checks if name in _THREAD_HEADERS]
+        return [it.partition(">")[0] for it in "".join(named).split("<")[1:]]
 
 
 class WordCounts:

@@ -7,6 +7,7 @@ import cython
 from cython import bint
 from cython.cimports.hamsift.message.letters.normalise import check_length, normalise
 from cython.cimports.hamsift.message.mime.additions import untagged
+from cython.cimports.hamsift.message.mime.addresses import mailbox
 from cython.cimports.hamsift.message.mime.headers import Headers
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
@@ -50,7 +51,9 @@ def read_mail(parts: list[Part]) -> Message:
     subject = untagged(_header_text(top.first.get("subject", ""), label, marks))
     # Attached text is not on show, unless there is nothing else.
     text = _text(parts, False, links, marks) or _text(parts, True, links, marks)
-    return Message(True, subject, text, headers, filenames, links, " ".join(marks))
+    sender = "" if top.has_two_senders else mailbox(top.first.get("from", ""))[1]
+    structure = " ".join(marks)
+    return Message(True, subject, text, headers, filenames, links, structure, sender, top.checks)
 
 
 @cython.cfunc

@@ -24,8 +24,15 @@ _KEY_HEADERS = (
     *("content-type", "content-transfer-encoding", "content-disposition"),
     *("subject", "from", "date", "message-id"),
 )
+# Who the sender is proven to be, and what the mail answers.
+_CHECKED_HEADERS = ("authentication-results", "dkim-signature", "references")
 
-# (name, is evidence, is key) for each wanted name, by `_bucket`: a look-up then makes no object.
+# The uses of a header, as bits.
+_EVIDENCE = cython.declare(cython.int, 1)
+_KEY = cython.declare(cython.int, 2)
+_CHECKED = cython.declare(cython.int, 4)
+
+# (name, uses) for each wanted name, by `_bucket`: a look-up then makes no object.
 _wanted = cython.declare(list, [[] for _ in range(256)])
 _RECEIVED = cython.declare(str, sys.intern("received"))
 _most_fields = cython.declare(Py_ssize_t, limits.HEADERS)
@@ -39,7 +46,7 @@ class Headers:
     """
 
     def read(self, raw: bytes, start: Py_ssize_t) -> cython.int:
-        self.evidence, self.encoded, self.first = [], [], {}
+        self.evidence, self.encoded, self.checks, self.first = [], [], [], {}
         data: p_const_uchar = raw
         size = len(raw)
         stray: Py_ssize_t = start
@@ -54,8 +61,10 @@ class Headers:
                 self.count += 1
                 wanted = _look_up(data + line, length)
                 if wanted is not None:
-                    self.add(wanted[0], wanted[1], wanted[2], _unfolded(data, colon + 1, end))
-                if wanted is not None or _is_extension(data + line, length):
+                    self.add(wanted[0], wanted[1], _unfolded(data, colon + 1, end))
+                if (wanted is not None and wanted[1] != _CHECKED) or _is_extension(
+                    data + line, length
+                ):
                     stray = -1
             elif line == start:
                 break
@@ -65,13 +74,16 @@ class Headers:
         self.body = _after_blank(data, line) if line == start or stray < 0 else stray
         return 0
 
-    def add(self, name: str, is_evidence: bint, is_key: bint, value: str) -> cython.int:
-        if is_key:
-            self.first.setdefault(name, value)
+    def add(self, name: str, uses: cython.int, value: str) -> cython.int:
+        if uses & _CHECKED:
+            self.checks.append((name, value))
+            return 0
+        if uses & _KEY and self.first.setdefault(name, value) != value:
+            self.has_two_senders |= name == "from"
         is_plain = _is_plain(value)
         if not is_plain:
             self.count += value.count("=?")
-        if is_evidence and not (name is _RECEIVED and is_local_hop(value)):
+        if uses & _EVIDENCE and not (name is _RECEIVED and is_local_hop(value)):
             if not is_plain:
                 self.encoded.append(len(self.evidence))
             self.evidence.append((name, value))
@@ -139,8 +151,8 @@ def _bucket(name: p_const_uchar, length: Py_ssize_t) -> uchar:
 
 
 @cython.cfunc
-def _look_up(name: p_const_uchar, length: Py_ssize_t) -> tuple[str, bool, bool] | None:
-    candidates: list[tuple[str, bool, bool]] = _wanted[_bucket(name, length)]
+def _look_up(name: p_const_uchar, length: Py_ssize_t) -> tuple[str, int] | None:
+    candidates: list[tuple[str, int]] = _wanted[_bucket(name, length)]
     for candidate in candidates:
         if len(candidate[0]) == length and _opens_with(name, candidate[0]):
             return candidate
@@ -179,10 +191,10 @@ def _unfolded(data: p_const_uchar, start: Py_ssize_t, end: Py_ssize_t) -> str:
 
 @cython.cfunc
 def _want(name: str) -> None:
-    wanted = (sys.intern(name), name in HEADERS, name in _KEY_HEADERS)
+    uses = _EVIDENCE * (name in HEADERS) | _KEY * (name in _KEY_HEADERS) or _CHECKED
     encoded = name.encode()
-    _wanted[_bucket(encoded, len(name))].append(wanted)
+    _wanted[_bucket(encoded, len(name))].append((sys.intern(name), uses))
 
 
-for _name in HEADERS.union(_KEY_HEADERS):
+for _name in HEADERS.union(_KEY_HEADERS, _CHECKED_HEADERS):
     _want(_name)

@@ -15,6 +15,7 @@ from hamsift import limits
 from hamsift.errors import LimitError
 
 _MAIL_TYPES = cython.declare(tuple, ("message/rfc822", "message/global"))
+_ENCODINGS = cython.declare(tuple, ("base64", "quoted-printable"))
 _REPORT_OPENING = b"Spam detection software, running on the system"
 _LONGEST_REPORT = 8192
 
@@ -58,12 +59,28 @@ class Part:
 
 def parts_of(raw: bytes) -> list[Part]:
     """Return the parts of a mail, itself first. Bytes with no header are one part of text."""
-    walk: _Walk = _Walk()
+    parts = _walk(raw, _MAIL_TYPES)
+    return parts[3:] if _is_spamassassin_report(parts) else parts
+
+
+def attached_mails(raw: bytes) -> list[bytes]:
+    """Return the mails that are attached to this one, but not those attached to them in turn."""
+    mails = []
+    part: Part
+    for part in _walk(raw, ()):
+        if part.type in _MAIL_TYPES or part.filename.lower().endswith(".eml"):
+            mails.append(decode_body(part.body, part.encoding))
+    return mails
+
+
+@cython.cfunc
+def _walk(raw: bytes, opened_types: tuple[str, ...]) -> list[Part]:
+    walk: _Walk = _Walk(opened_types)
     walk.spend(len(raw))
     if find(raw, ord("\n"), 0, len(raw)) == len(raw):
         raw = raw.replace(b"\r", b"\n")
     walk.add_mail(raw, None, 0)
-    return walk.parts[3:] if _is_spamassassin_report(walk.parts) else walk.parts
+    return walk.parts
 
 
 @cython.cfunc
@@ -111,11 +128,12 @@ class _Walk:
     """The parts found so far, and how much of each limit they have used."""
 
     parts: list[Part]
+    opened_types: tuple[str, ...]  # A part of these types is a mail, whose parts are walked too.
     size: Py_ssize_t
     header_count: Py_ssize_t
 
-    def __init__(self) -> None:
-        self.parts = []
+    def __init__(self, opened_types: tuple[str, ...]) -> None:
+        self.parts, self.opened_types = [], opened_types
 
     @cython.cfunc
     def spend(self, size: Py_ssize_t) -> None:
@@ -129,7 +147,7 @@ class _Walk:
         while True:
             part = self.add_part(raw, at, parent)
             body: Py_ssize_t = part.headers.body
-            if part.type in _MAIL_TYPES and part.encoding not in ("base64", "quoted-printable"):
+            if part.type in self.opened_types and part.encoding not in _ENCODINGS:
                 parent, at = part, _first_header(raw, body)
                 continue
             if part.boundary:
@@ -160,7 +178,7 @@ class _Walk:
     @cython.cfunc
     def add_body(self, part: Part, body: bytes, depth: Py_ssize_t) -> None:
         inner = b""
-        if part.type in _MAIL_TYPES:
+        if part.type in self.opened_types:
             inner = decode_body(body, part.encoding)
         elif part.type.startswith("multipart/"):
             # Its boundary never came. Some clients show it as it is, and some look for another.
