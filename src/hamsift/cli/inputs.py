@@ -10,8 +10,9 @@ from itertools import chain
 from hamsift import bulk, sources
 from hamsift.cli import FAILED, PARTLY_DONE, options
 from hamsift.cli.output import Progress, warn
+from hamsift.cli.unknown_labels import UnknownLabels
 from hamsift.errors import InputError
-from hamsift.sources import BadRecord, Batch, Partition, Record
+from hamsift.sources import BadRecord, Batch, Partition, Record, UnknownLabel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,17 +78,19 @@ def opened(
         seen.append(partition)
         for record in partition:
             if isinstance(record, BadRecord):
-                faults.append(str(record))
+                faults.append(record)
             elif need_labels and record.taught and not record.label:
-                faults.append(f"{path}: {NO_LABELS}")
+                faults.append(BadRecord(path, NO_LABELS))
             else:
                 yield from _emptied(seen)
                 yield from found
                 return
         if len(faults) >= HOPELESS_RECORDS:
             break
+    if faults and isinstance(faults[0], UnknownLabel):
+        raise InputError(UnknownLabels(chain(faults, chain.from_iterable(found))).report())
     if faults:
-        raise InputError(faults[0])
+        raise InputError(str(faults[0]))
 
 
 def _emptied(partitions: list[Partition]) -> Iterator[Partition]:
@@ -112,9 +115,7 @@ def _file_of(path: str) -> str:
 
 def _partitions(args: Namespace, path: str, labels: bool) -> Iterator[Partition]:
     file = _file_of(path)
-    found = sources.partitions(
-        file, text_column=args.text_column, label_column=args.label_column, labels=labels
-    )
+    found = sources.partitions(file, labels=labels, **options.columns(args))
     if file == path:
         return found
     for record in chain.from_iterable(found):
@@ -154,13 +155,17 @@ class Work(Progress):
                 sizes.append(partition.size)
                 yield partition
 
+        unknown = UnknownLabels()
         for results, faults in self._map(function, measured()):
             for fault in faults:
-                warn(str(fault))
+                if not unknown.add(fault):
+                    warn(str(fault))
             self.done += len(results)
             self.faults += len(faults)
             self.advance(sizes.popleft(), note=f"{self.done:,} messages")
             yield results
+        if report := unknown.report():
+            warn(report)
         self.advance(0, note=f"{self.done:,} messages, finishing")
 
     def visit(self, show: Callable[[Record], None], partitions: Iterable[Partition]) -> None:

@@ -52,6 +52,47 @@ def add_columns(parser: ArgumentParser) -> None:
             metavar="COLUMN",
             help=f"the {kind}s' column in a table: its name, or its number from 1",
         )
+    add = parser.add_argument
+    add("--id-column", metavar="COLUMN", help="the column of your own id for each row")
+    add(
+        "--fields",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="NAME,NAME...",
+        help="more columns to read, such as author,url",
+    )
+    add(
+        "--labels",
+        type=_label_names,
+        action="extend",
+        default=[],
+        metavar="VALUE=spam,VALUE=ham...",
+        help="what a table's own labels mean",
+    )
+
+
+def columns(args: Namespace) -> dict[str, Any]:
+    """What the options of `add_columns` say, as keywords for `sources.partitions`."""
+    keywords = {name: getattr(args, name) for name in ("text_column", "label_column", "id_column")}
+    return keywords | {"fields": args.fields, "label_names": dict(args.labels)}
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _label_names(text: str) -> list[tuple[str, str]]:
+    from argparse import ArgumentTypeError
+
+    pairs = []
+    for item in _names(text):
+        value, _, label = item.rpartition("=")
+        label = label.strip().lower()
+        if not value or label not in ("spam", "ham"):
+            raise ArgumentTypeError(f"{item!r} is neither VALUE=spam nor VALUE=ham")
+        pairs.append((value, label))
+    return pairs
 
 
 def add_jobs(parser: ArgumentParser) -> None:

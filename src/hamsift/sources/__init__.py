@@ -9,18 +9,20 @@ from __future__ import annotations
 import os
 
 from hamsift.sources import files
-from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record
+from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record, UnknownLabel
 from hamsift.sources.stream import check, is_repeatable, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
 __all__ = [
     "BadRecord",
     "Batch",
     "Partition",
     "Record",
+    "UnknownLabel",
     "check",
     "is_repeatable",
     "partitions",
@@ -29,17 +31,10 @@ __all__ = [
 ]
 
 
-def partitions(
-    path: str | os.PathLike[str],
-    *,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    labels: bool = True,
-) -> Iterator[Partition]:
-    """Split a file, a folder or `-` into parts. With `labels=False`, its labels go unread."""
+def partitions(path: str | os.PathLike[str], **choices: Any) -> Iterator[Partition]:
+    """Split a file, a folder or `-` into parts. The keywords are those of `Options`."""
     path = os.fspath(path)
-    cwd = "" if path == "-" or os.path.isabs(path) else os.getcwd()
-    options = Options(cwd, text_column, label_column, labels)
+    options = Options("" if path == "-" or os.path.isabs(path) else os.getcwd(), **choices)
     if path != "-" and os.path.isdir(path):
         from hamsift.sources import folders
 
@@ -47,12 +42,6 @@ def partitions(
     return files.partitions(path, options)
 
 
-def records(
-    path: str | os.PathLike[str],
-    *,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    labels: bool = True,
-) -> Iterator[Record | BadRecord]:
-    for part in partitions(path, text_column=text_column, label_column=label_column, labels=labels):
+def records(path: str | os.PathLike[str], **choices: Any) -> Iterator[Record | BadRecord]:
+    for part in partitions(path, **choices):
         yield from part

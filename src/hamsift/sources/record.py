@@ -6,11 +6,12 @@ from hamsift import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping, Sequence
 
     from hamsift.message import WordCounts
 
 PARTITION_BYTES = 256 * 1024  # small enough to stay in the processor's cache
+SHOWN_LABEL_CHARACTERS = 40
 
 
 class Record:
@@ -58,16 +59,41 @@ def oversized(source: str) -> BadRecord:
     return BadRecord(source, f"larger than the limit of {limits.MESSAGE_BYTES:,} bytes a message")
 
 
+class UnknownLabel(BadRecord):
+    """A record whose label means neither spam nor ham. There tend to be many alike."""
+
+    __slots__ = ("label",)
+
+    def __init__(self, source: str, label: object) -> None:
+        self.label = str(label).strip()[:SHOWN_LABEL_CHARACTERS]
+        super().__init__(source, f"unknown label {self.label!r}")
+
+
 class Options:
-    """How to read a source. `cwd` is what its path is relative to, wherever a worker runs."""
+    """How to read a source. `cwd` is what its path is relative to, wherever a worker runs.
+
+    With `labels=False` its labels go unread. `label_names` gives "spam" or "ham" for each of a
+    table's own labels. With `fields` or `id_column`, a table's row is a record with fields.
+    """
 
     def __init__(
-        self, cwd: str, text_column: str | None, label_column: str | None, labels: bool
+        self,
+        cwd: str,
+        *,
+        text_column: str | None = None,
+        label_column: str | None = None,
+        id_column: str | None = None,
+        fields: Sequence[str] = (),
+        labels: bool = True,
+        label_names: Mapping[str, str] | None = None,
     ) -> None:
         self.cwd = cwd
         self.text_column = text_column
         self.label_column = label_column
+        self.id_column = id_column
+        self.fields = fields
         self.labels = labels
+        self.label_names = label_names or {}
 
 
 class Partition:
