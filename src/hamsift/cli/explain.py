@@ -1,7 +1,7 @@
 """Show the evidence behind a verdict.
 
-The score is the bias plus every token's contribution. A terminal shows the strongest words on
-each side. A pipe gets them all: contribution, field and token, separated by tabs.
+A terminal shows the strongest words and other signs on each side. A pipe gets every token, as
+contribution, field and token separated by tabs. With the bias, they add up to the score.
 
 Example:
   hamsift explain message.eml
@@ -11,14 +11,12 @@ Example:
 
 from __future__ import annotations
 
+from argparse import ArgumentParser, Namespace
+
+from hamsift import reasons
 from hamsift.cli import inputs, options, output
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-    from hamsift.sources import Record
-    from hamsift.verdict import Explanation
+from hamsift.sources import Record
+from hamsift.verdict import Explanation
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,7 +36,8 @@ def run(args: Namespace) -> int:
 
 def _show(args: Namespace, record: Record, explanation: Explanation) -> None:
     if args.json:
-        output.print_json({"source": record.source, **explanation.as_dict()})
+        found = {"source": record.source, **explanation.as_dict()}
+        output.print_json(found | {"reasons": reasons.as_dicts(explanation)})
     elif output.on_terminal():
         from hamsift.cli import views
 

@@ -13,16 +13,17 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from hamsift import reasons
 from hamsift.cli.output import COLOURS, console, safe
 from hamsift.message import WordCounts, read
+from hamsift.reasons import Reason
 from hamsift.sources import Record
-from hamsift.verdict import Evidence, Explanation, Verdict
+from hamsift.verdict import Explanation, Verdict
 
 VerdictRow = tuple[str, float, str, str]  # label, probability, source, subject
 
-STRONGEST = 10
-WORD_FIELDS = ("body", "subject", "body-pair", "subject-pair")
 BAR_CELLS = 8
+BARS_AND_GAPS = 2 * BAR_CELLS + 24
 TEXT_LINES = 40
 TOKENS_A_FIELD = 30
 
@@ -87,46 +88,41 @@ def print_explanation(record: Record, explanation: Explanation) -> None:
     if not explanation.evidence:
         screen.print("The model knows nothing of this message: see 'hamsift status'.\n")
         return
-    words = [item for item in explanation.evidence if item.field in WORD_FIELDS]
-    others = [item for item in explanation.evidence if item.field not in WORD_FIELDS]
-    scale = abs(explanation.evidence[0].contribution)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for label in ("spam", "ham"):
-        room = max((screen.width - 2 * BAR_CELLS - 24) // 2, 8)
-        table.add_column(f"Towards {label}", no_wrap=True, max_width=room)
-        table.add_column(style=COLOURS[label], no_wrap=True)
-    _add_sides(table, words, STRONGEST, scale)
-    if words and others:
-        table.add_row()
-    _add_sides(table, others, STRONGEST // 2, scale)
-    screen.print(table)
+    screen.print(_sides(reasons.each_side(explanation), screen.width))
+    from_signs = sum(sign.contribution for sign in reasons.signs(explanation))
+    from_words = explanation.score - explanation.bias - from_signs
     screen.print(
-        f"Score {explanation.score:+.2f} = {_total(words):+.2f} from words "
-        f"{_total(others):+.2f} from other signs {explanation.bias:+.2f} bias"
+        f"Score {explanation.score:+.2f} = {from_words:+.2f} from all words "
+        f"{from_signs:+.2f} from all other signs {explanation.bias:+.2f} to start with"
     )
     if explanation.starter_share:
         screen.print(f"The starter model counts at {explanation.starter_share:.0%}.", style="dim")
     screen.print()
 
 
-def _total(evidence: list[Evidence]) -> float:
-    return sum(item.contribution for item in evidence)
+def _sides(found: list[Reason], width: int) -> Table:
+    """The reasons towards spam beside those towards ham: first the words, then the signs."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for label in ("spam", "ham"):
+        table.add_column(f"Towards {label}", max_width=max((width - BARS_AND_GAPS) // 2, BAR_CELLS))
+        table.add_column(style=COLOURS[label], no_wrap=True)
+    scale = max((abs(reason.contribution) for reason in found), default=1)
+    for is_word in (True, False):
+        group = [reason for reason in found if reason.is_word == is_word]
+        if group and table.row_count:
+            table.add_row()
+        spam = [reason for reason in group if reason.contribution > 0]
+        ham = [reason for reason in group if reason.contribution < 0]
+        for left, right in zip_longest(spam, ham):
+            table.add_row(*_cells(left, scale), *_cells(right, scale))
+    return table
 
 
-def _add_sides(table: Table, evidence: list[Evidence], count: int, scale: float) -> None:
-    spam = [item for item in evidence if item.contribution > 0][:count]
-    ham = [item for item in evidence if item.contribution < 0][:count]
-    for left, right in zip_longest(spam, ham):
-        table.add_row(*_cells(left, scale), *_cells(right, scale))
-
-
-def _cells(item: Evidence | None, scale: float) -> tuple[Text, Text]:
-    if item is None:
+def _cells(reason: Reason | None, scale: float) -> tuple[Text, Text]:
+    if reason is None:
         return Text(), Text()
-    field = item.field.removesuffix("-pair")
-    token = Text.assemble(("" if field == "body" else f"{field} ", "dim"), safe(item.token))
-    bar = "█" * max(round(BAR_CELLS * abs(item.contribution) / scale), 1)
-    return token, Text(f"{item.contribution:+.2f} {bar}")
+    bar = "█" * max(round(BAR_CELLS * abs(reason.contribution) / scale), 1)
+    return Text(safe(reason.text)), Text(f"{reason.contribution:+.2f} {bar}")
 
 
 def print_facts(facts: Mapping[str, str]) -> None:
