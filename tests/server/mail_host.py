@@ -16,6 +16,7 @@ from waiting import eventually
 
 ROOT = Path(__file__).parents[2]
 UNSHARE = ["unshare", "--mount", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
+DOVECOT_2_4 = "/opt/hamsift-dovecot-2.4"  # where .ci/mail-servers unpacks it
 
 BOOT = """
 ip link set lo up
@@ -43,20 +44,11 @@ protocols = imap lmtp
 listen = 127.0.0.1
 ssl = no
 log_path = /var/log/dovecot
-mail_location = maildir:~/Maildir
 namespace inbox {
   inbox = yes
   mailbox Bin {
     special_use = \\Trash
   }
-}
-passdb {
-  driver = static
-  args = password=secret
-}
-userdb {
-  driver = static
-  args = uid=vmail gid=vmail home=/var/mail/%n
 }
 service auth {
   unix_listener postfix-auth {
@@ -65,6 +57,33 @@ service auth {
 }
 !include conf.d/*.conf
 """
+DOVECOT_DIALECTS = {
+    "2.3": """
+mail_location = maildir:~/Maildir
+passdb {
+  driver = static
+  args = password=secret
+}
+userdb {
+  driver = static
+  args = uid=vmail gid=vmail home=/var/mail/%n
+}
+""",
+    "2.4": """
+dovecot_config_version = 2.4.0
+dovecot_storage_version = 2.4.0
+mail_driver = maildir
+mail_path = ~/Maildir
+mail_home = /var/mail/%{user | username}
+mail_uid = vmail
+mail_gid = vmail
+passdb static {
+  password = secret
+}
+userdb static {
+}
+""",
+}
 POSTFIX = """
 compatibility_level = 3.6
 myhostname = mx.mail.example
@@ -127,6 +146,14 @@ class MailHost:
         done = subprocess.run(command, input=input, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    def set_up_dovecot(self, version):
+        """Make `dovecot` and `sievec` that version, "2.3" or "2.4", with a plain configuration."""
+        if version == "2.4":
+            self.run(f"mount -t overlay -o lowerdir={DOVECOT_2_4}/usr:/usr none /usr")
+            self.run(f"mount --bind {DOVECOT_2_4}/usr/lib/dovecot /usr/lib/dovecot")
+        assert self.run("dovecot --version").startswith(version)
+        self.run("cat > /etc/dovecot/dovecot.conf", DOVECOT_DIALECTS[version] + DOVECOT)
 
     def connect(self, port):
         def make_socket():

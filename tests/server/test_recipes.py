@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from server.helpers import FORGED, HAM, SPAM, mail, text
-from server.mail_host import DOVECOT, EXIM, POSTFIX, ROOT, UNSHARE, MailHost
+from server.mail_host import DOVECOT_2_4, DOVECOT_DIALECTS, EXIM, POSTFIX, ROOT, UNSHARE, MailHost
 from waiting import eventually
 
 RECIPES = ROOT / "recipes"
@@ -41,10 +41,11 @@ def stop_hamsift(host):
     host.run("rm /var/log/hamsift")
 
 
-@pytest.fixture(scope="module")
-def host(need, program, executable, taught_model, tmp_path_factory):
+@pytest.fixture(scope="module", params=DOVECOT_DIALECTS)
+def host(request, need, program, executable, taught_model, tmp_path_factory):
     for name in ("postfix", "dovecot", "sievec", "spamc", "ip", "unshare"):
         program(name)
+    need(Path(DOVECOT_2_4).is_dir(), ".ci/mail-servers has not unpacked Dovecot 2.4")
     exim = program("exim4", "/opt/hamsift-exim/usr/sbin")
     need(os.geteuid() == 0 and not subprocess.call([*UNSHARE, "true"]), "namespaces need root")
     host = MailHost(tmp_path_factory.mktemp("host"))
@@ -52,7 +53,7 @@ def host(need, program, executable, taught_model, tmp_path_factory):
         host.run(f"cp {taught_model} {MODEL}")
         # With users' models on, the recipe must still teach the site's.
         start_hamsift(host, executable, "--users /var/lib/hamsift/users")
-        host.run("cat > /etc/dovecot/dovecot.conf", DOVECOT)
+        host.set_up_dovecot(request.param)
         host.run(documented_commands("Dovecot") + "dovecot > /dev/null 2>&1")
         host.run("cat > /etc/postfix/main.cf", POSTFIX)
         host.run("cp /usr/share/postfix/master.cf.dist /etc/postfix/master.cf")
