@@ -15,7 +15,6 @@ import numpy as np
 from hamsift import Filter, starter
 from hamsift.model.counts import RECORD_BYTES, Counts, checksum
 from hamsift.sources import records
-from hamsift.store.state import State
 
 SOURCES = ["spamassassin/index", "enron1.jsonl", "enron2.jsonl", "enron3.jsonl", "sms.jsonl"]
 SIZE = 1_990_000
@@ -33,12 +32,10 @@ def pruned(counts: Counts) -> bytes:
 def build(paths: list[Path]) -> bytes:
     with Filter(":memory:") as model:
         model.learn_many((it.content, it.label) for path in paths for it in records(str(path)))
-        scorer = model.scorer()
-    state = State()
-    state.totals, state.calibration = scorer.counts.totals, scorer.calibration
-    state.calibration.cuts = tuple(max(cut, LOWEST_CUT) for cut in scorer.calibration.cuts)
-    packed = state.pack()
-    return len(packed).to_bytes(4, "little") + packed + pruned(scorer.counts)
+        [layer] = model.scorer().layers
+    counts, calibration = layer.counts, layer.calibration
+    calibration.cuts = tuple(max(cut, LOWEST_CUT) for cut in calibration.cuts)
+    return starter.pack(counts.totals, calibration, pruned(counts))
 
 
 if __name__ == "__main__":

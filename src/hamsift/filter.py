@@ -9,7 +9,7 @@ from hamsift.errors import InputError, ModelError
 from hamsift.limits import LOCK_WAIT_SECONDS
 from hamsift.message import identity, read_and_identify
 from hamsift.mirror import Mirror
-from hamsift.model.calibration import FEWEST_LESSONS
+from hamsift.model.parameters import FEWEST_LESSONS
 from hamsift.scorer import Scorer, readable
 from hamsift.store import ledger, refitting, tables, teaching
 from hamsift.store.database import FORMAT, Transaction, connect
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, Self
 
+    from hamsift.model.refit import Workspace
     from hamsift.scorer import Content
-    from hamsift.store.refitting import Workspace
     from hamsift.watcher import Watcher
 
 

@@ -6,7 +6,7 @@ from _thread import RLock
 
 from hamsift import starter
 from hamsift.model.counts import Counts
-from hamsift.scorer import Scorer
+from hamsift.scorer import Layer, Scorer
 from hamsift.store import tables
 from hamsift.store.database import Database, Transaction
 from hamsift.store.state import Snapshot, State
@@ -67,7 +67,7 @@ class Mirror:
             return self.latest
 
     def scorer_of(self, snapshot: Snapshot) -> Scorer:
-        share = starter.share(*snapshot.counts.lessons) if self._leans else 0.0
-        if share:
-            snapshot = starter.blend(snapshot)
-        return Scorer(snapshot.counts, snapshot.state.calibration, self._false_positive_rate, share)
+        layers = [Layer(snapshot.counts, snapshot.state.calibration)]
+        if self._leans and starter.share(*snapshot.counts.lessons):
+            layers.insert(0, starter.load())
+        return Scorer(layers, self._false_positive_rate)

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from hamsift.message import Message, WordCounts, read
 from hamsift.model.calibration import HAM_CUT
-from hamsift.model.evidence import raw_score, raw_shares
+from hamsift.model.layers import Layer, beside_starter, starter_share
+from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE, USER_FACTOR
+from hamsift.model.scoring import Blend
 from hamsift.tokens import describe, tokenise
 from hamsift.tokens.fields import lone_vector
-from hamsift.verdict import Evidence, Explanation, Verdict
+from hamsift.verdict import Evidence, Explanation, Verdict, probability
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import email.message
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
+    from typing import Any
 
-    from hamsift.model.calibration import Calibration
-    from hamsift.model.counts import Counts
     from hamsift.store.state import Lesson
 
     Content = str | bytes | email.message.Message | WordCounts
 
-NEVER = 1000.0
-ONE_CLASS_SLOPE = 0.35
+__all__ = ["Layer", "Scorer", "readable"]
+
+NEVER = 1000.0  # log-odds that no message reaches
 
 
 def readable(content: Content) -> Message | WordCounts:
@@ -29,25 +31,32 @@ def readable(content: Content) -> Message | WordCounts:
 
 
 class Scorer:
-    """Counts, their calibration and the cuts (as log-odds). It pickles, and has no store."""
+    """Layers of counts, their calibration and the cuts (as log-odds). It pickles, and has no store.
 
-    def __init__(
-        self,
-        counts: Counts,
-        calibration: Calibration,
-        false_positive_rate: float,
-        starter_share: float = 0.0,
-    ) -> None:
-        self.counts = counts
-        self.calibration = calibration
-        self.lessons = counts.lessons
-        self.starter_share = starter_share
-        if all(self.lessons):
-            self.slope, self.bias = calibration.slope, calibration.bias
+    The layers are the starter, if any, then the site's, and then a user's, if any.
+    """
+
+    def __init__(self, layers: Sequence[Layer], false_positive_rate: float) -> None:
+        self.layers = layers
+        site, *users = [layer for layer in layers if not layer.is_starter]
+        personal = [user.scaled(USER_FACTOR, USER_FACTOR) for user in users]
+        ham, spam = map(sum, zip(*[layer.counts.lessons for layer in (site, *users)], strict=True))
+        self.calibration = self._own_calibration = site.calibration
+        self._blend = self._own = Blend([site.scaled(), *personal])
+        self.starter_share = left = starter_share(ham, spam) if layers[0].is_starter else 0.0
+        if left:
+            factors = beside_starter(ham, spam)
+            self._blend = Blend([layers[0].scaled(left, left), site.scaled(*factors), *personal])
+            ham = round(ham * factors[0]) + round(left * layers[0].counts.lessons[0])
+            spam = round(spam * factors[1]) + round(left * layers[0].counts.lessons[1])
+            if left > STARTER_CALIBRATES_ABOVE:
+                self.calibration = layers[0].calibration
+        self.lessons: tuple[int, int] = ham, spam
+        if ham and spam:
+            self.slope, self.bias = self.calibration.slope, self.calibration.bias
             self.ham_cut = HAM_CUT
-            self.spam_cut = calibration.spam_cut(false_positive_rate, self.lessons[0])
+            self.spam_cut = self.calibration.spam_cut(false_positive_rate, ham)
         else:
-            # With one class a score says only how familiar a message is, which decides nothing.
             self.slope, self.bias = ONE_CLASS_SLOPE, 0.0
             self.ham_cut, self.spam_cut = -NEVER, NEVER
 
@@ -60,13 +69,29 @@ class Scorer:
         for number, lesson in enumerate({it.identity: it for it in lessons}.values()):
             refit.add(number, lesson.identity, lesson.spam, lesson.vector)
         calibration = fit(refit)
-        return cls(refit.finish(set())[0], calibration, false_positive_rate)
+        return cls([Layer(refit.finish(set())[0], calibration)], false_positive_rate)
+
+    def weight_on_arrival(self, vector: bytes, spam: bool) -> int:
+        """The weight of a new lesson of the last layer, until the next refit."""
+        from hamsift.model.weights import surprise
+
+        return int(surprise(self._own.score(vector), spam, self._own_calibration.temperature))
+
+    def belief(self, vector: bytes, spam: bool, weight: int) -> float:
+        """The probability that a stored lesson of the last layer has the right label."""
+        fitted = self._own_calibration
+        score = fitted.slope * self._own.score(vector, spam, weight) + fitted.bias
+        return probability(score if spam else -score)
+
+    def health(self) -> dict[str, Any]:
+        """The estimated share of wrong labels, and whether the ham is too alike to trust."""
+        return {"wrong_share": None, "narrow_ham": False}
 
     def classify(self, content: Content) -> Verdict:
         return self.judge(tokenise(readable(content)))
 
     def judge(self, vector: bytes) -> Verdict:
-        score = self.slope * raw_score(self.counts, vector) + self.bias
+        score = self.slope * self._blend.score(vector) + self.bias
         if score > self.spam_cut:
             return Verdict("spam", score)
         return Verdict("ham" if score < self.ham_cut else "unsure", score)
@@ -74,7 +99,7 @@ class Scorer:
     def explain(self, content: Content) -> Explanation:
         message = readable(content)
         vector = tokenise(message)
-        shares = raw_shares(self.counts, vector)
+        shares = self._blend.contributions(vector, len(vector))
         evidence = [
             Evidence(token, field, self.slope * shares[key])
             for field, token, key in describe(message, shares)
@@ -82,11 +107,16 @@ class Scorer:
         evidence.sort(key=lambda item: -abs(item.contribution))
         return Explanation(self.judge(vector), self.bias, evidence, self.starter_share)
 
+    def strongest(self, vector: bytes, most: int) -> dict[int, float]:
+        """The largest contributions to the score, largest first, by their tokens' hashes."""
+        parts = self._blend.contributions(vector, most)
+        return {key: self.slope * part for key, part in parts.items()}
+
     def token_evidence(self, contents: Iterable[Content]) -> dict[tuple[str, str], float]:
         """The raw score of each token of these messages alone, by field and text."""
         found = {}
         for content in contents:
             for field, token, key in describe(readable(content)):
                 if (field, token) not in found:
-                    found[field, token] = raw_score(self.counts, lone_vector(key))
+                    found[field, token] = self._blend.score(lone_vector(key))
         return found

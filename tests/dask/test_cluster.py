@@ -70,9 +70,9 @@ def test_the_commands_give_what_one_process_gives(cluster, hamsift, mailboxes):
     assert weights("spread.db") == weights("one.db")
 
 
-@pytest.mark.parametrize("kill_at", [None, "add", "step"])
+@pytest.mark.parametrize("kill_at", [None, "add", "scores"])
 def test_a_spread_refit_gives_the_same_weights(client, tmp_path, monkeypatch, kill_at):
-    monkeypatch.setattr(workspace, "SHARE_BYTES", 60_000)
+    monkeypatch.setattr(workspace, "SHARE_BYTES", 15_000)
     monkeypatch.setattr(workspace, "FAN_IN", 2)
     path = taught(tmp_path / "model.db", 300)
     expected, spread, calls = weights(path), Cluster(client).workspace(), []
@@ -81,7 +81,7 @@ def test_a_spread_refit_gives_the_same_weights(client, tmp_path, monkeypatch, ki
 
         def killing(*arguments):
             calls.append(arguments)
-            if len(calls) == {"add": 250, "step": 5}[kill_at]:
+            if len(calls) == {"add": 250, "scores": 5}[kill_at]:
                 kill_a_worker(client)
             return original(*arguments)
 
@@ -96,14 +96,14 @@ def test_a_spread_refit_gives_the_same_weights(client, tmp_path, monkeypatch, ki
 
 def test_a_spread_refit_leaves_out_what_was_forgotten_meanwhile(client, tmp_path):
     path, spread = taught(tmp_path / "model.db", 100), Cluster(client).workspace()
-    gather = spread.left_out_scores
+    start = spread.start
 
     def disturbed():
         with Filter(path) as other:
             other.forget(text(1))
-        return gather()
+        start()
 
-    spread.left_out_scores = disturbed
+    spread.start = disturbed
     with Filter(path) as model:
         model.refit(spread)
         model.check()

@@ -8,14 +8,13 @@ from hypothesis import strategies as st
 
 from hamsift import ModelError
 from hamsift.model.counts import Counts, blocks_needed
-from hamsift.tokens import FIELDS
 
 KEYS = st.sets(st.integers(1, 40) | st.integers(1, 2**32 - 1), max_size=200)
 LESSONS = st.lists(st.tuples(KEYS, st.booleans(), st.integers(0, 256)), max_size=8)
 
 
 def vector(keys):
-    return struct.pack(f"<I{4 * len(FIELDS) - 4}x{len(keys)}I", len(keys), *keys)
+    return struct.pack(f"<2I{len(keys)}I", 1, len(keys), *keys)
 
 
 def counted(lessons):

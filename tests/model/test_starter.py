@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from hamsift import Filter, ModelError, starter
+from hamsift.model.parameters import STARTER_GONE_AT
 
 SCAM = "Congratulations! You have won a $1,000,000 prize. Click here to claim your reward now!"
 NOTE = "Are we still on for lunch tomorrow? I can bring the notes from the meeting."
@@ -57,7 +58,7 @@ def test_a_heap_of_spam_alone_does_not_turn_good_mail_into_spam():
 def test_it_fades_to_nothing():
     shares = []
     with Filter() as model, Filter(starter=False) as bare:
-        for start in range(0, starter.GONE_AT_LESSONS, 100):
+        for start in range(0, STARTER_GONE_AT, 100):
             numbers = range(start, start + 100)
             model.learn_many((f"{label} {n}", label) for n in numbers for label in ("spam", "ham"))
             shares.append(model.status()["starter_share"])

@@ -1,4 +1,3 @@
-import struct
 from hashlib import sha256
 from itertools import pairwise
 
@@ -8,7 +7,9 @@ from hypothesis import strategies as st
 
 from hamsift.limits import LESSON_TOKENS
 from hamsift.message import WordCounts, read
-from hamsift.tokens import FIELDS, SCHEME, describe, tokenise, trim
+from hamsift.model.parameters import FIELD_WEIGHTS
+from hamsift.tokens import FIELDS, describe, tokenise, trim
+from hamsift.tokens.fields import SCHEME_1_FIELDS, split
 
 MAIL = b"""Received: from mx.example.com ([192.0.2.7]) by mail.example.org; Tue, 4 Mar 2025 09:15:02
 From: Front Desk <desk@example.com>
@@ -26,15 +27,24 @@ def tokens(content, field):
 
 
 def unpacked(vector):
-    words = struct.unpack(f"<{len(vector) // 4}I", vector)
-    return dict(zip(FIELDS, words, strict=False)), list(words[len(FIELDS) :])
+    sizes, hashes = split(vector)
+    return dict(zip(FIELDS, sizes, strict=True)), list(hashes)
 
 
 def test_stored_models_still_understand_new_messages():
-    """If this fails, raise SCHEME and migrate: models keep these hashes and not the text."""
+    """Models keep these hashes and not the text, so new tokens belong in new fields."""
     samples = [MAIL, "WIN a £1000 prize: v.i.a.g.r.a, 免费 Привет नमस्ते"]
-    digest = sha256(b"".join(tokenise(read(sample)) for sample in samples)).hexdigest()
-    assert (SCHEME, digest[:16]) == (1, "4943e86587fbd731")
+    digest = sha256()
+    for sample in samples:
+        sizes, hashes = split(tokenise(read(sample)))
+        digest.update(sizes[:SCHEME_1_FIELDS])
+        digest.update(hashes[: sum(sizes[:SCHEME_1_FIELDS])])
+    assert digest.hexdigest()[:16] == "4943e86587fbd731"
+
+
+def test_every_field_has_its_own_id_and_a_weight():
+    assert list(FIELDS.values()) == list(range(len(FIELDS)))
+    assert FIELD_WEIGHTS.keys() == FIELDS.keys()
 
 
 def test_words_count_once_whatever_their_case():

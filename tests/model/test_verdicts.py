@@ -10,11 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamsift import Filter, InputError
-from hamsift.message import WordCounts
 from hamsift.model.calibration import RATES
-from hamsift.model.evidence import raw_score
 from hamsift.model.logistic import calibrate
-from hamsift.tokens import tokenise
 
 WORDS = {
     "spam": "win prize cash claim free offer winner bonus urgent loan casino pills cheap click",
@@ -50,18 +47,6 @@ def test_new_messages_get_their_label(model):
     assert [verdict.score > 0 for verdict in verdicts] == [label == "spam" for label in labels]
     assert sum(it.label == label for it, label in zip(verdicts, labels, strict=True)) >= 90
     assert verdicts == [model.classify(text) for text in texts]
-
-
-def test_the_raw_score_follows_its_formula():
-    with Filter(":memory:") as model:
-        model.learn_many([(WordCounts("1", {"a": 1}), "spam"), (WordCounts("2", {"b": 1}), "ham")])
-        counts = model.scorer().counts
-    _, _, ham, spam, _, _ = counts.totals
-    level = 2 / (1 + (ham / spam) ** 0.9)
-    unit = 1.35 * (2 + 4) ** -0.25
-    expected = 1.57 * unit * math.log((spam / 256 / level + 0.2) / 0.2) / (2 * unit**2) ** 0.65
-    message = WordCounts("3", {"a": 1, "unseen": 1})
-    assert raw_score(counts, tokenise(message)) == pytest.approx(expected)
 
 
 @given(st.lists(st.sampled_from(" ".join(WORDS.values()).split()) | st.text()).map(" ".join))

@@ -113,22 +113,13 @@ def test_merging_a_model_into_itself_changes_nothing(location):
 
 
 def test_a_refit_folds_in_what_changed_meanwhile(location):
-    class Disturbed:
-        def __init__(self):
-            self.inner = Refit()
-
-        def __len__(self):
-            return len(self.inner)
-
-        def __getattr__(self, name):
-            return getattr(self.inner, name)
-
-        def left_out_scores(self):
+    class Disturbed(Refit):
+        def start(self):
             with Filter(location) as other:
                 other.forget(text(0))
                 other.learn(text(1), "ham")
                 other.learn(text(500), "ham")
-            return self.inner.left_out_scores()
+            super().start()
 
     with Filter(taught(location, 200)) as model:
         model.refit(Disturbed())

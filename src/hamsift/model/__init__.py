@@ -1,1 +1,5 @@
-"""The mathematics: counts → score, weights and calibration. No file, socket or clock."""
+"""The default model, in four steps: `counts`, `weights`, `scoring` and `calibration`.
+
+`parameters` has every tuned number, and `refit` runs the steps over all lessons. `classic` holds
+the textbook methods. docs/model.md explains them all.
+"""

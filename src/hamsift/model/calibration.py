@@ -1,13 +1,25 @@
-"""Raw score → log-odds that mean what they say, and the cuts between the verdicts."""
+"""Calibrate: raw score → log-odds that mean what they say, and the cuts between the verdicts."""
 
 from __future__ import annotations
 
 from math import log
 
-FIRST_SLOPE = 1.3
-FIRST_TEMPERATURE = 2.4
-FEWEST_LESSONS = 10  # of each class; a fit to fewer can even invert the scores
-HAM_CUT = log(0.2 / 0.8)
+from hamsift.model.parameters import (
+    CUT_DOUBT,
+    CUT_TRUST,
+    FIRST_SLOPE,
+    FIRST_TEMPERATURE,
+    HAM_BELOW,
+    REFIT_SHARE,
+    SAFE_MARGIN,
+    SAFE_SCORE,
+    SPAM_ABOVE,
+    STRICTNESS,
+    USUAL_RATE,
+)
+
+HAM_CUT = log(HAM_BELOW / (1 - HAM_BELOW))
+LOWEST_SPAM_CUT = log(SPAM_ABOVE / (1 - SPAM_ABOVE))
 # The shares of good mail marked spam for which a refit finds the cut: 5%, 2.5%, ... 0.002%.
 RATES = [0.05 / 2**halvings for halvings in range(12)]
 
@@ -29,19 +41,29 @@ class Calibration:
         self.temperature = temperature
         self.cuts = cuts
 
+    @classmethod
+    def from_format_1(cls, numbers: tuple[float, ...]) -> Calibration:
+        return cls(*numbers)
+
     def numbers(self) -> tuple[float, ...]:
         """The arguments that would make this calibration again."""
         return self.slope, self.bias, self.temperature, *self.cuts
 
     def spam_cut(self, rate: float, hams: int) -> float:
         """The score above which no more than `rate` of good mail is expected."""
-        strictness = log(0.002 / rate)
-        # High enough with no fit at all. A model that knows little ham finds all mail spammy.
-        safe = self.slope * (5 + 5 / hams + strictness / 2) + self.bias
+        strictness = STRICTNESS * log(USUAL_RATE / rate)
+        safe = self.slope * (SAFE_SCORE + SAFE_MARGIN / hams + strictness) + self.bias
         if not self.cuts:
             return safe
         place = min(max(log(RATES[0] / rate, 2), 0), len(RATES) - 1.001)
         lower, upper = self.cuts[int(place) : int(place) + 2]
         fitted = lower + place % 1 * (upper - lower)
-        doubt = 13 / hams**0.5 - 0.85
-        return max(min(fitted + doubt, safe), -HAM_CUT + strictness / 2, 0.0)
+        doubt = CUT_DOUBT / hams**0.5 - CUT_TRUST
+        return max(min(fitted + doubt, safe), LOWEST_SPAM_CUT + strictness, 0.0)
+
+
+def refit_is_due(
+    calibration: Calibration, totals: tuple[int, ...], changes: int, coming: int = 0
+) -> bool:
+    """Whether `changes` to the lessons since the last refit, and `coming` more, call for one."""
+    return changes + coming >= max(1, REFIT_SHARE * (totals[0] + totals[1] + coming))

@@ -8,9 +8,12 @@ cdef struct Slot:
 
 cdef struct Totals:
     long long lessons[2]
-    long long message_mass[2]
+    long long mass[2]
     long long token_mass[2]
+    long long field_mass[32][2]
 
+cdef unsigned int* hashes_of(unsigned int* vector) noexcept nogil
+cdef size_t length_of(unsigned int* vector) noexcept nogil
 cdef unsigned int* words_of(bytes vector) except NULL
 
 @cython.final
@@ -26,8 +29,6 @@ cdef class Counts:
     cdef size_t find(self, unsigned int key) noexcept nogil
     cdef unsigned int claim(self, unsigned int key) noexcept nogil
     cdef void warm(self, unsigned int* keys, size_t count, size_t stride) noexcept nogil
-    cdef bytes locate(self, bytes vector, bint insert)
-    cdef void add_located(
-        self, unsigned int* located, size_t length, bint spam, long long weight
-    ) noexcept nogil
+    cdef void find_rows(self, unsigned int* keys, size_t count, unsigned int* rows) noexcept nogil
+    cdef void add_rows(self, unsigned int* located, bint spam, long long weight) noexcept nogil
     cdef void deal(self, int bits, size_t* sizes, unsigned int** cursors) noexcept nogil

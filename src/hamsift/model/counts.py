@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
-"""The two tables of Naive Bayes: how much weight each token has in ham and in spam.
+"""Count: the two tables of Naive Bayes: how much weight each token has in ham and in spam.
 
 Weights are whole numbers of `1 / WEIGHT_ONE`, so counts add and subtract exactly and in any
 order. They wrap at 2**32, which lets a `Counts` also hold a change, negative parts included.
@@ -14,32 +14,48 @@ import mmap
 import os
 
 import cython
-from cython import bint, double, longlong, p_char, p_uint, size_t, uint, void
+from cython import bint, longlong, p_char, p_int, p_longlong, p_uint, size_t, uint, void
 from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.libc.string import memcpy
 
 from hamsift.errors import ModelError
-from hamsift.tokens import FIELDS
+from hamsift.tokens import fields
 
-WEIGHT_ONE = 256
 RECORD_BYTES = 12
 
-FIELD_COUNT = cython.declare(size_t, len(FIELDS))
+MOST_FIELDS = cython.declare(size_t, fields.MOST_FIELDS)
+TOTALS = cython.declare(size_t, 6 + 2 * fields.MOST_FIELDS)
 # Unknown to senders, so that no choice of words can crowd one part of the table.
 SCATTER = cython.declare(uint, int.from_bytes(os.urandom(4)) | 1)
 CHECKSUM_FACTOR = cython.declare(uint, 0x9E3779B1)
 HUGE_PAGE = 2 << 20
 
 
-def words_of(vector: bytes) -> p_uint:
-    """The vector's words, once its field sizes are known to agree with its length."""
-    words = cython.cast(p_uint, PyBytes_AS_STRING(vector))
-    length: size_t = FIELD_COUNT
+def hashes_of(vector: p_uint) -> p_uint:
+    return vector + 1 + vector[0]
+
+
+def length_of(vector: p_uint) -> size_t:
+    """In words, its head included."""
+    length: size_t = 1 + vector[0]
     field: size_t
-    for field in range(min(FIELD_COUNT, len(vector) // 4)):
-        length += words[field]
-    if 4 * length != len(vector):
+    for field in range(vector[0]):
+        length += vector[1 + field]
+    return length
+
+
+@cython.cfunc
+def _checked_length(vector: p_uint, room: size_t) -> size_t:
+    if not room or vector[0] > min(MOST_FIELDS, room - 1) or length_of(vector) > room:
+        raise ModelError("a lesson's tokens are damaged")
+    return length_of(vector)
+
+
+def words_of(vector: bytes) -> p_uint:
+    """The vector's words, once its head is known to agree with its length."""
+    words = cython.cast(p_uint, PyBytes_AS_STRING(vector))
+    if 4 * _checked_length(words, len(vector) // 4) != len(vector):
         raise ModelError("a lesson's tokens are damaged")
     return words
 
@@ -99,15 +115,20 @@ class Counts:
 
     @property
     def totals(self) -> tuple[int, ...]:
-        """Lessons, message mass and token mass, each for ham and then spam."""
-        sums = cython.cast(cython.p_longlong, cython.address(self.sums))
-        return sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]
+        """For ham and spam in turn: lessons, mass, token mass, and the mass that holds each field.
+
+        Mass is the sum of the lessons' weights. Token mass has each weight once for every token.
+        """
+        sums = cython.cast(p_longlong, cython.address(self.sums))
+        return tuple([sums[index] for index in range(TOTALS)])
 
     @totals.setter
     def totals(self, totals: tuple[int, ...]) -> None:
-        self.sums.lessons = totals[0:2]
-        self.sums.message_mass = totals[2:4]
-        self.sums.token_mass = totals[4:6]
+        if len(totals) == 6:  # format 1, all of whose lessons hold the same fields
+            totals += totals[2:4] * fields.SCHEME_1_FIELDS
+        sums = cython.cast(p_longlong, cython.address(self.sums))
+        for index in range(TOTALS):
+            sums[index] = totals[index] if index < len(totals) else 0
 
     @property
     def lessons(self) -> tuple[int, int]:
@@ -162,48 +183,75 @@ class Counts:
             home: size_t = cython.cast(uint, keys[index * stride] * SCATTER) >> (32 - self.bits)
             _: uint = slots[2 * home]
 
-    def locate(self, vector: bytes, insert: bint) -> bytes:
-        keys: p_uint = words_of(vector)
-        length: size_t = len(vector) // 4
-        located: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * length)
-        rows = cython.cast(p_uint, PyBytes_AS_STRING(located))
-        memcpy(rows, keys, 4 * FIELD_COUNT)
-        if insert:
-            self.reserve(length)
-        self.warm(keys, length, 1)
+    def find_rows(self, keys: p_uint, count: size_t, rows: p_uint) -> void:
+        self.warm(keys, count, 1)
         index: size_t
-        for index in range(FIELD_COUNT, length):
-            key: uint = keys[index]
-            rows[index] = self.claim(key) if insert else self.slots[self.find(key)].row
+        for index in range(count):
+            rows[index] = self.slots[self.find(keys[index])].row
+
+    def locate(self, vectors: bytes) -> bytes:
+        """Give a row to each token of vectors that lie end to end, and return them located."""
+        located: bytes = PyBytes_FromStringAndSize(PyBytes_AS_STRING(vectors), len(vectors))
+        vector = cython.cast(p_uint, PyBytes_AS_STRING(located))
+        end: p_uint = vector + len(located) // 4
+        index: size_t
+        while vector < end:
+            following: p_uint = vector + _checked_length(vector, end - vector)
+            keys: p_uint = hashes_of(vector)
+            count: size_t = following - keys
+            self.reserve(count)
+            self.warm(keys, count, 1)
+            for index in range(count):
+                keys[index] = self.claim(keys[index])
+            vector = following
         return located
 
-    def add_located(self, located: p_uint, length: size_t, spam: bint, weight: longlong) -> void:
+    def add_rows(self, located: p_uint, spam: bint, weight: longlong) -> void:
+        """count[token, class] += weight"""
         column: p_uint = self.table + spam
+        rows: p_uint = hashes_of(located)
+        count: size_t = located + length_of(located) - rows
         index: size_t
-        for index in range(FIELD_COUNT, length):
-            column[2 * cython.cast(size_t, located[index])] += weight
-        self.sums.message_mass[spam] += weight
-        self.sums.token_mass[spam] += weight * (length - FIELD_COUNT)
+        for index in range(count):
+            column[2 * cython.cast(size_t, rows[index])] += weight
+        self.sums.mass[spam] += weight
+        self.sums.token_mass[spam] += weight * count
+        for index in range(located[0]):
+            self.sums.field_mass[index][spam] += weight
+
+    def add_located(self, located: bytes, spam: bytes, weights: bytes) -> None:
+        """Add weight to what `locate` gave, with a byte and a C int for each vector."""
+        vector = cython.cast(p_uint, PyBytes_AS_STRING(located))
+        labels: p_char = spam
+        added = cython.cast(p_int, PyBytes_AS_STRING(weights))
+        count: size_t = len(spam)
+        index: size_t
+        with cython.nogil:
+            for index in range(count):
+                if added[index]:
+                    self.add_rows(vector, labels[index], added[index])
+                vector += length_of(vector)
 
     def add(self, vector: bytes, spam: bool, weight: int, sign: int = 1) -> None:
         """Count a lesson, or with a sign of -1 take it out again."""
-        self.sums.lessons[bool(spam)] += sign
         if weight:
-            located: bytes = self.locate(vector, True)
-            self.add_located(words_of(located), len(located) // 4, bool(spam), sign * weight)
+            words_of(vector)
+            located: bytes = self.locate(vector)
+            self.add_rows(words_of(located), bool(spam), sign * weight)
+        self.sums.lessons[bool(spam)] += sign
 
-    def add_counts(self, other: Counts, ham: double = 1, spam: double = 1) -> None:
-        """Add all of another table, with each class scaled by its factor."""
-        self.reserve(other.rows)
-        index: size_t
-        for index in range(cython.cast(size_t, 1) << other.bits):
-            counts: p_uint = other.table + 2 * cython.cast(size_t, other.slots[index].row)
-            if counts[0] | counts[1]:
-                row: size_t = self.claim(other.slots[index].key)
-                self.table[2 * row] += cython.cast(longlong, counts[0] * ham + 0.5)
-                self.table[2 * row + 1] += cython.cast(longlong, counts[1] * spam + 0.5)
-        pairs = zip(self.totals, other.totals, (ham, spam) * 3, strict=True)
-        self.totals = tuple([own + round(added * factor) for own, added, factor in pairs])
+    def add_counts(self, other: Counts) -> None:
+        """Add all of another table, and its totals."""
+        self.add_block(other.pack(0)[0])
+        self.totals = tuple(map(sum, zip(self.totals, other.totals, strict=True)))
+
+    def copy(self) -> Counts:
+        twin: Counts = Counts()
+        twin.reserve((cython.cast(size_t, 1) << self.bits) // 2 - 1)
+        memcpy(twin.slots, self.slots, cython.cast(size_t, 8) << self.bits)
+        memcpy(twin.table, self.table, 8 * cython.cast(size_t, self.rows))
+        twin.rows, twin.sums = self.rows, self.sums
+        return twin
 
     def pack(self, bits: cython.int) -> list[bytes]:
         """The tokens as `2**bits` blocks, parted by the top bits of their hashes.
@@ -259,5 +307,5 @@ def blocks_needed(vector: bytes, bits: cython.int) -> set[int]:
     words: p_uint = words_of(vector)
     return {
         cython.cast(size_t, words[index]) >> (32 - bits)
-        for index in range(FIELD_COUNT, len(vector) // 4)
+        for index in range(hashes_of(words) - words, len(vector) // 4)
     }

@@ -7,9 +7,8 @@ import cython
 from cython import double
 from cython.cimports.libc.math import exp
 
-from hamsift.model.calibration import FEWEST_LESSONS, FIRST_SLOPE, RATES, Calibration
-
-LOWEST_SLOPE = 0.25
+from hamsift.model.calibration import RATES, Calibration
+from hamsift.model.parameters import FEWEST_LESSONS, FIRST_SLOPE, LOWEST_SLOPE
 
 
 def calibrate(ham: list[float], spam: list[float], temperature: float) -> Calibration:

@@ -6,42 +6,31 @@ scripts/build_starter.py makes starter.bin, and names the corpora that it has le
 from __future__ import annotations
 
 import os
+import struct
 
+from hamsift.model.calibration import Calibration
 from hamsift.model.counts import Counts
-from hamsift.store.state import Snapshot, State
+from hamsift.model.layers import Layer
+from hamsift.model.layers import starter_share as share
+
+__all__ = ["PATH", "load", "pack", "share"]
 
 PATH = os.path.join(os.path.dirname(__file__), "starter.bin")
-GONE_AT_LESSONS = 200  # of each class
-UNMATCHED_LESSONS = 5
+_LENGTHS = struct.Struct("<2I")
 
 
-def share(ham: int, spam: int) -> float:
-    """How much of the starter's evidence is left after so many lessons."""
-    return max(0.0, 1 - min(ham, spam) / GONE_AT_LESSONS) ** 2
+def pack(totals: tuple[int, ...], calibration: Calibration, block: bytes) -> bytes:
+    """The file: the lengths of the totals and the calibration, those two, and a block of counts."""
+    numbers = calibration.numbers()
+    head = struct.pack(f"<{len(totals)}q{len(numbers)}d", *totals, *numbers)
+    return _LENGTHS.pack(len(totals), len(numbers)) + head + block
 
 
-def load() -> Snapshot:
-    """The file holds a state's length, the state, and one block of counts."""
-    with open(PATH, "rb") as file:
-        state = State.unpack(file.read(int.from_bytes(file.read(4), "little")))
-        counts = Counts()
-        counts.add_block(file.read())
-    return Snapshot(state, counts)
-
-
-def blend(own: Snapshot) -> Snapshot:
-    """The user's counts plus what is left of the starter's."""
-    ham, spam = own.counts.lessons
-    left = share(ham, spam)
-    starter = load()
-    if not ham + spam:
-        return starter
+def load() -> Layer:
     counts = Counts()
-    counts.add_counts(starter.counts, left, left)
-    # A heap of spam with no ham beside it would teach that all of today's mail is spam.
-    matched = min(1, (ham + UNMATCHED_LESSONS) / max(spam, 1))
-    counts.add_counts(own.counts, 1 + left, (1 + left) * matched ** min(1, 2 * left))
-    state = State()
-    state.totals = counts.totals
-    state.calibration = (starter if left > 0.25 else own).state.calibration
-    return Snapshot(state, counts)
+    with open(PATH, "rb") as file:
+        totals, numbers = _LENGTHS.unpack(file.read(_LENGTHS.size))
+        head = struct.unpack(f"<{totals}q{numbers}d", file.read(8 * (totals + numbers)))
+        counts.add_block(file.read())
+    counts.totals = head[:totals]
+    return Layer(counts, Calibration(*head[totals:]), is_starter=True)

@@ -6,29 +6,18 @@ The slow part works on a snapshot, with no lock. The commit then folds in what c
 from __future__ import annotations
 
 from hamsift.errors import HamsiftError
+from hamsift.model.calibration import refit_is_due
 from hamsift.store import ledger, tables
 from hamsift.store.database import Database, Transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-    from typing import Protocol
 
     from hamsift.model.calibration import Calibration
-    from hamsift.model.counts import Counts
+    from hamsift.model.refit import Workspace
     from hamsift.store.state import Lesson, State
 
-    class Workspace(Protocol):
-        """Where one refit keeps its lessons: a `hamsift.model.refit.Refit`, or a cluster."""
-
-        def __len__(self) -> int: ...
-        def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None: ...
-        def step(self, block: int, temperature: float, rate: float) -> float: ...
-        def left_out_scores(self) -> tuple[list[float], list[float]]: ...
-        def finish(self, gone: set[int]) -> tuple[Counts, dict[int, int]]: ...
-
-
-REFIT_SHARE = 1 / 8
 ATTEMPTS = 5
 UPDATE_ROWS = 2000
 
@@ -39,8 +28,9 @@ class LessonsLostError(HamsiftError):
 
 def is_due(state: State, coming: int = 0) -> bool:
     """Whether a refit is due, or will be after `coming` more lessons."""
-    changed = state.changes + coming
-    return state.is_unweighed or changed >= max(1, REFIT_SHARE * (state.lessons + coming))
+    return state.is_unweighed or refit_is_due(
+        state.calibration, state.totals, state.changes, coming
+    )
 
 
 def refit(database: Database, workspace: Workspace | None = None) -> None:

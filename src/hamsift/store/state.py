@@ -7,13 +7,12 @@ from binascii import crc32
 
 from hamsift.errors import ModelError
 from hamsift.model.calibration import Calibration
-from hamsift.model.counts import WEIGHT_ONE, Counts
-from hamsift.tokens import FIELDS
+from hamsift.model.counts import Counts
+from hamsift.model.parameters import WEIGHT_ONE
+from hamsift.tokens import is_sound
 
 IDENTITY_BYTES = 16
 MAX_WEIGHT = 64 * WEIGHT_ONE
-
-_FIELD_SIZES = struct.Struct(f"<{len(FIELDS)}I")
 
 
 class Lesson:
@@ -35,22 +34,20 @@ class Lesson:
 
     def is_sound(self) -> bool:
         """Whether values that were read from outside can be a lesson."""
-        vector, head = self.vector, _FIELD_SIZES.size
         return (
-            type(self.identity) is type(vector) is bytes
+            type(self.identity) is bytes
             and type(self.weight) is type(self.time) is int
             and len(self.identity) == IDENTITY_BYTES
             and 0 <= self.weight <= MAX_WEIGHT
             and 0 <= self.time < 1 << 62
-            and len(vector) >= head
-            and len(vector) == head + 4 * sum(_FIELD_SIZES.unpack_from(vector))
+            and is_sound(self.vector)
         )
 
 
 class State:
     """All of a model but its lessons and its tokens' counts. Every commit rewrites it."""
 
-    _NUMBERS = struct.Struct("<8q6q")
+    _NUMBERS = struct.Struct(f"<8q{len(Counts().totals)}q")
 
     # Random marks, stored beside the rest, which tell a model from one that has taken its place.
     origin = 0  # of the model

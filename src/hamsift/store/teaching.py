@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 from itertools import islice
 
-from hamsift.model.evidence import raw_score, surprise
+from hamsift.model.scoring import Blend
+from hamsift.model.weights import surprise
 from hamsift.store import ledger, refitting, tables
 from hamsift.store.database import Database, Transaction
 
@@ -61,6 +62,7 @@ def _brings_refit(database: Database, batch: list[Lesson]) -> bool:
 def _weigh(read: Reader, batch: list[Lesson]) -> None:
     """By the model's surprise."""
     model = read(batch[0].vector if len(batch) == 1 else None)
+    blend = Blend([(model.counts, 1, 1)])
     for lesson in batch:
-        score = raw_score(model.counts, lesson.vector)
+        score = blend.score(lesson.vector)
         lesson.weight = int(surprise(score, lesson.spam, model.state.calibration.temperature))

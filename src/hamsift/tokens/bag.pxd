@@ -7,9 +7,9 @@ cdef class Bag:
     cdef unsigned int* seen
     cdef int bits
     cdef size_t total
-    cdef unsigned int* hashes[16]
-    cdef size_t sizes[16]
-    cdef size_t rooms[16]
+    cdef unsigned int* hashes[32]
+    cdef size_t sizes[32]
+    cdef size_t rooms[32]
     cdef dict names
 
     cdef int reserve(self, int field, size_t count) except -1

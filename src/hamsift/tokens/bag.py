@@ -90,11 +90,12 @@ class Bag:
         return 0
 
     def vector(self) -> bytes:
-        vector: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * (FIELD_COUNT + self.total))
+        vector: bytes = PyBytes_FromStringAndSize(cython.NULL, 4 * (1 + FIELD_COUNT + self.total))
         words = cython.cast(p_uint, PyBytes_AS_STRING(vector))
-        end: size_t = FIELD_COUNT
+        words[0] = FIELD_COUNT
+        end: size_t = 1 + FIELD_COUNT
         for field in range(FIELD_COUNT):
-            words[field] = self.sizes[field]
+            words[1 + field] = self.sizes[field]
             if self.sizes[field]:
                 memcpy(words + end, self.hashes[field], 4 * self.sizes[field])
                 end += self.sizes[field]
@@ -102,8 +103,8 @@ class Bag:
 
     def described(self) -> list[tuple[str, str, int]]:
         return [
-            (FIELDS[field], self.names[self.hashes[field][index]], self.hashes[field][index])
-            for field in range(FIELD_COUNT)
+            (name, self.names[self.hashes[field][index]], self.hashes[field][index])
+            for name, field in FIELDS.items()
             for index in range(self.sizes[field])
             if self.hashes[field][index] in self.names
         ]

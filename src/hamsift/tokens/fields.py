@@ -1,40 +1,74 @@
-"""The kinds of token, in a vector's order, and what one token of each weighs in a score."""
+"""The kinds of token, and the layout of a vector.
+
+A vector is little-endian 32-bit words: the number of fields that it holds, then the number of
+tokens in each by id, then the tokens' hashes, field by field. A lesson holds all the fields that
+existed when it was taught, so a field that is empty differs from one that came later.
+"""
 
 from hamsift.limits import LESSON_TOKENS
 
-WEIGHTS = {
-    "body": 1.35,
-    "body-pair": 0.95,
-    "subject": 1.0,
-    "subject-pair": 1.0,
-    "header": 1.0,  # words of headers and attachment names, under the header's name
-    "layout": 0.4,  # the order of the headers, and the shapes of Date and Message-ID
-    "markup": 1.0,  # MIME types, HTML tags and attributes, and marks of tricks
-    "link": 1.0,
-    "measure": 1.35,  # lengths and proportions
-    "shape": 1.0,  # "Aa9." for "Room101."
-    "opening": 0.7,  # the first words
-    "gram": 0.4,  # runs of three and four characters, in bare texts
-    "shape-gram": 0.4,  # the same runs as shapes
+# An id is hashed into each of its tokens, and never changes. A new field takes the next one.
+FIELDS = {
+    "body": 0,
+    "body-pair": 1,
+    "subject": 2,
+    "subject-pair": 3,
+    "header": 4,  # words of headers and attachment names, under the header's name
+    "layout": 5,  # the order of the headers, and the shapes of Date and Message-ID
+    "markup": 6,  # MIME types, HTML tags and attributes, and marks of tricks
+    "link": 7,
+    "measure": 8,  # lengths and proportions
+    "shape": 9,  # "Aa9." for "Room101."
+    "opening": 10,  # the first words
+    "gram": 11,  # runs of three and four characters, in bare texts
+    "shape-gram": 12,  # the same runs as shapes
 }
-FIELDS = tuple(WEIGHTS)
+MOST_FIELDS = 32  # the size of the arrays in compiled modules
+SCHEME_1_FIELDS = 13
+
+
+def _word(number: int) -> bytes:
+    return number.to_bytes(4, "little")
+
+
+def split(vector: bytes) -> tuple[memoryview, memoryview]:
+    """The sizes of the vector's fields, and its hashes."""
+    words = memoryview(vector).cast("I")
+    return words[1 : 1 + words[0]], words[1 + words[0] :]
+
+
+def is_sound(vector: object) -> bool:
+    """Whether a value that was read from outside is a vector."""
+    if type(vector) is not bytes or not vector or len(vector) % 4:
+        return False
+    sizes, hashes = split(vector)
+    return (
+        vector.startswith(_word(len(sizes)))
+        and len(sizes) <= MOST_FIELDS
+        and sum(sizes) == len(hashes)
+    )
+
+
+def from_scheme_1(vector: bytes) -> bytes:
+    """Token scheme 1 had a fixed number of fields, and did not write it."""
+    return _word(SCHEME_1_FIELDS) + vector
 
 
 def trim(vector: bytes) -> bytes:
     """Cut each oversized field down to its two ends, so that no one lesson can flood a model."""
     if len(vector) <= 4 * LESSON_TOKENS:
         return vector
-    words = memoryview(vector).cast("I")
-    sizes, kept, start = [], [], len(FIELDS)
-    for size in words[: len(FIELDS)]:
+    sizes, hashes = split(vector)
+    head, kept, start = [_word(len(sizes))], [], 0
+    for size in sizes:
         keep = min(size, LESSON_TOKENS)
         end = start + size
-        sizes.append(keep.to_bytes(4, "little"))
-        kept += [words[start : start + keep // 2], words[end - (keep + 1) // 2 : end]]
+        head.append(_word(keep))
+        kept += [hashes[start : start + keep // 2], hashes[end - (keep + 1) // 2 : end]]
         start = end
-    return b"".join([*sizes, *kept])
+    return b"".join([*head, *kept])
 
 
 def lone_vector(key: int) -> bytes:
     """The vector of a message that has one token."""
-    return (1).to_bytes(4 * len(FIELDS), "little") + key.to_bytes(4, "little")
+    return _word(1) + _word(1) + _word(key)

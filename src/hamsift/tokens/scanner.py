@@ -10,23 +10,23 @@ from cython.cimports.hamsift.tokens.shapes import add_grams, add_measures, add_s
 from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, joined
 
 from hamsift.message import Message, WordCounts
-from hamsift.tokens.fields import FIELDS, trim
+from hamsift.tokens.fields import FIELDS, split, trim
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-BODY = cython.declare(cython.int, FIELDS.index("body"))
-SUBJECT = cython.declare(cython.int, FIELDS.index("subject"))
-HEADER = cython.declare(cython.int, FIELDS.index("header"))
-LAYOUT = cython.declare(cython.int, FIELDS.index("layout"))
-MARKUP = cython.declare(cython.int, FIELDS.index("markup"))
-LINK = cython.declare(cython.int, FIELDS.index("link"))
-MEASURE = cython.declare(cython.int, FIELDS.index("measure"))
-SHAPE = cython.declare(cython.int, FIELDS.index("shape"))
-OPENING = cython.declare(cython.int, FIELDS.index("opening"))
-GRAM = cython.declare(cython.int, FIELDS.index("gram"))
-SHAPE_GRAM = cython.declare(cython.int, FIELDS.index("shape-gram"))
+BODY = cython.declare(cython.int, FIELDS["body"])
+SUBJECT = cython.declare(cython.int, FIELDS["subject"])
+HEADER = cython.declare(cython.int, FIELDS["header"])
+LAYOUT = cython.declare(cython.int, FIELDS["layout"])
+MARKUP = cython.declare(cython.int, FIELDS["markup"])
+LINK = cython.declare(cython.int, FIELDS["link"])
+MEASURE = cython.declare(cython.int, FIELDS["measure"])
+SHAPE = cython.declare(cython.int, FIELDS["shape"])
+OPENING = cython.declare(cython.int, FIELDS["opening"])
+GRAM = cython.declare(cython.int, FIELDS["gram"])
+SHAPE_GRAM = cython.declare(cython.int, FIELDS["shape-gram"])
 
 LINK_CHARACTERS = cython.declare(Py_ssize_t, 80)  # the rest is tracking codes
 
@@ -41,7 +41,7 @@ def describe(
 ) -> list[tuple[str, str, int]]:
     """The field, text and hash of these tokens, or of all that a lesson keeps, in order."""
     if hashes is None:
-        hashes = memoryview(trim(tokenise(message))).cast("I")[len(FIELDS) :]
+        hashes = split(trim(tokenise(message)))[1]
     return _scan(message, dict.fromkeys(hashes)).described()
 
 
