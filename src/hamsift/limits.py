@@ -31,7 +31,14 @@ BUFFERED_BYTES = 512 * 1024 * 1024
 BATCH_MESSAGES = 1000
 OPEN_USER_MODELS = 64
 USER_FILE_NAME_BYTES = 240
+RECIPIENTS = 1000  # of one mail, as in Postfix
 FORGED_HEADERS = 1000  # of each name; Postfix searches the whole mail for each that it deletes
+
+# The server's history.
+HISTORY_DAYS = 30
+HISTORY_BYTES = 1024 * 1024 * 1024
+HISTORY_QUEUE_BYTES = 256 * 1024 * 1024
+HISTORY_TEXT_CHARACTERS = 200
 
 # The store.
 LOCK_WAIT_SECONDS = 120

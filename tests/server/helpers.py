@@ -43,7 +43,7 @@ def spamd_request(verb, body, *headers):
     return "\r\n".join(lines).encode() + body
 
 
-def milter_mail(raw, macros=b"i\0QUEUE1\0"):
+def milter_mail(raw, macros=b"i\0QUEUE1\0", recipients=()):
     """What Postfix sends for one mail."""
     head, _, body = raw.partition(b"\r\n\r\n")
     fields = [field.partition(b":") for field in re.split(rb"\r\n(?![ \t])", head)]
@@ -51,6 +51,7 @@ def milter_mail(raw, macros=b"i\0QUEUE1\0"):
         [
             frame(b"D", b"M" + macros),
             frame(b"M", b"<sender@mail.example>\0"),
+            *(frame(b"R", f"<{to}>\0NOTIFY=NEVER\0".encode()) for to in recipients),
             *(frame(b"L", name + b"\0" + value.lstrip() + b"\0") for name, _, value in fields),
             *(frame(b"B", body[at : at + 65535]) for at in range(0, len(body), 65535)),
             frame(b"E"),
@@ -114,9 +115,10 @@ class Server:
     def spamd(self, verb, body, *headers):
         return self.exchange("spamd", spamd_request(verb, body, *headers))
 
-    def milter(self, raw):
+    def milter(self, raw, *recipients):
         """The replies to the end of the mail."""
-        return frames(self.exchange("milter", MILTER_HELLO + milter_mail(raw)))[2:]
+        sent = MILTER_HELLO + milter_mail(raw, recipients=recipients)
+        return frames(self.exchange("milter", sent))[2:]
 
     def http(self, path, body=None, *, token=False, headers=None):
         """GET, or POST bytes as a mail and anything else as JSON. Returns status and answer."""

@@ -40,7 +40,7 @@ def test_an_abort_drops_the_mail_so_far(run):
 def test_an_old_server_gets_a_reply_to_every_step(run):
     hello = frame(b"O", struct.pack("!III", 2, 0x3F, 0x7F))
     agreed, *replies, _ = run(hello + frame(b"C", b"host\0U") + milter_mail(SPAM))
-    assert agreed == frame(b"O", struct.pack("!III", 2, 0x11, 0x4B))
+    assert agreed == frame(b"O", struct.pack("!III", 2, 0x11, 0x43))
     assert replies == [CONTINUE] * (1 + 1 + 5 + 1)
 
 

@@ -22,6 +22,7 @@ COMMANDS = (
     "forget",
     "filter",
     "serve",
+    "history",
     "imap",
     "evaluate",
     "status",

@@ -36,6 +36,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--users", metavar="FOLDER", type=Path, help="keep a model for each user in this folder"
     )
     parser.add_argument(
+        "--history",
+        metavar="FILE",
+        type=Path,
+        help="keep each verdict in this file for 30 days, for 'hamsift history' and the web page",
+    )
+    parser.add_argument(
         "--allow",
         metavar="NETWORK",
         type=_networks,
@@ -82,6 +88,7 @@ def run(args: Namespace) -> int:
             token=_token(),
             require_token=args.require_token,
             reject_above=args.reject_above,
+            history=args.history and args.history.expanduser(),
         )
     )
     return 0

@@ -26,8 +26,10 @@ from hamsift.server.access import Access
 from hamsift.server.addresses import Listener, listen
 from hamsift.server.connections import Connection, Connections, Networks
 from hamsift.server.handlers import MilterHandler, SpamdHandler
+from hamsift.server.history import History
 from hamsift.server.http import HttpDoor
 from hamsift.server.models import Models, UserModels
+from hamsift.server.offload import Pool
 from hamsift.server.service import Service
 
 log = logging.getLogger("hamsift")
@@ -46,6 +48,7 @@ class Options:
     token: str | None
     require_token: bool
     reject_above: float | None
+    history: Path | None
 
 
 def serve(options: Options) -> None:
@@ -58,11 +61,14 @@ def serve(options: Options) -> None:
                     f"{listener.protocol} on {listener.address} has no password, so name the "
                     "machines that may connect, like --allow 192.0.2.0/24"
                 )
-        service = Service(_open_models(options, listeners, cleanup))
+        history = History(options.history) if options.history else None
+        if history:
+            history.write()  # so that a wrong path is reported now
+        service = Service(_open_models(options, listeners, cleanup), history)
         cleanup.callback(service.close)
         uvloop.run(Daemon(options, service).run(listeners))
     log.info("stopped")
-    if service.offload.has_broken:
+    if Pool.has_broken:
         os._exit(0)  # Python 3.11.2, Debian 12's, can wait for ever for a broken pool's threads
 
 
@@ -122,14 +128,20 @@ class Daemon:
         print(*map(self._announcement, listeners), sep="\n", flush=True)
         gc.freeze()  # so that no request waits while the libraries are searched for garbage
         sweeping = asyncio.create_task(self.connections.sweep())
-        trimming = asyncio.create_task(process.give_memory_back())
+        chores = [asyncio.create_task(process.give_memory_back())]
+        if (recorder := self.service.recorder) is not None:
+            chores.append(asyncio.create_task(recorder.run()))
+            metrics.HISTORY_WAITING.set_function(recorder.__len__)
         await stopping.wait()
-        trimming.cancel()
         log.info("stopping")
         for server in servers:
             server.close()
         self.connections.stop()
         await sweeping
+        for chore in chores:
+            chore.cancel()
+        if recorder is not None:
+            await recorder.flush()
         if self.service.models.users is not None:
             await self.service.models.users.close()
 

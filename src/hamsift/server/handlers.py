@@ -132,7 +132,7 @@ class MilterHandler(Handler):
             self.service.failed(Asker("milter"), error)
 
     async def _answer(self, mail: milter.Mail) -> bytes:
-        asker = Asker("milter", queue_id=mail.queue_id)
+        asker = Asker("milter", queue_id=mail.queue_id, recipients=tuple(mail.recipients))
         try:
             verdict = await self.service.classify(asker, bytes(mail.raw))
         except Exception as error:

@@ -11,15 +11,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hamsift.errors import HamsiftError
-from hamsift.limits import FORGED_HEADERS, MESSAGE_BYTES
+from hamsift.limits import FORGED_HEADERS, MESSAGE_BYTES, RECIPIENTS
 from hamsift.message.tagging import OWN_HEADERS
 
 VERSION = 6
+ADDRESS_BYTES = 256  # the longest that SMTP allows
 ADD_HEADERS, CHANGE_HEADERS = 0x01, 0x10
 
-# Steps that the mail server may skip: connect, HELO, RCPT, end of headers, unknown and DATA.
-SKIPPED_STEPS = 0x01 | 0x02 | 0x08 | 0x40 | 0x100 | 0x200
-NO_HEADER_REPLY, NO_BODY_REPLY = 0x80, 0x80000
+# Steps that the mail server may skip: connect, HELO, end of headers, unknown and DATA.
+SKIPPED_STEPS = 0x01 | 0x02 | 0x40 | 0x100 | 0x200
+NO_HEADER_REPLY, NO_RECIPIENT_REPLY, NO_BODY_REPLY = 0x80, 0x8000, 0x80000
+WANTED_STEPS = SKIPPED_STEPS | NO_HEADER_REPLY | NO_RECIPIENT_REPLY | NO_BODY_REPLY
 
 _FRAME_HEAD = struct.Struct("!IB")
 _OWN_HEADERS = {name.encode(): name for name in OWN_HEADERS}
@@ -44,8 +46,13 @@ class Mail:
 
     raw: bytearray = field(default_factory=bytearray)
     queue_id: str = ""
+    recipients: list[str] = field(default_factory=list)
     in_body: bool = False
     forged: Counter[str] = field(default_factory=Counter)
+
+    def add_recipient(self, data: bytes) -> None:
+        if len(self.recipients) < RECIPIENTS:
+            self.recipients.append(_address(data))
 
     def add_header(self, data: bytes) -> None:
         name, _, value = data.partition(b"\0")
@@ -68,6 +75,11 @@ class Mail:
         ]
         insertions = [_edit(b"i", 0, name, value) for name, value in reversed(headers)]
         return b"".join([*deletions, *insertions, CONTINUE])
+
+
+def _address(data: bytes) -> str:
+    """The address of a MAIL FROM or RCPT TO, which its ESMTP parameters follow."""
+    return data[:ADDRESS_BYTES].partition(b"\0")[0].strip(b"<> ").decode(errors="replace")
 
 
 def _edit(command: bytes, number: int, name: str, value: str) -> bytes:
@@ -120,6 +132,9 @@ class Session:
                 return None
             case "M":  # MAIL FROM
                 return self._begin_mail()
+            case "R":  # RCPT TO
+                self._current().add_recipient(data)
+                return None if self._steps & NO_RECIPIENT_REPLY else CONTINUE
             case "E":  # the end of the body
                 return self._end_mail(data)
             case "O":
@@ -128,7 +143,7 @@ class Session:
                 self._reset()
                 self.ended = command == "Q"
                 return None
-            case "C" | "H" | "R" | "T" | "N" | "U":  # steps that an old server cannot skip
+            case "C" | "H" | "T" | "N" | "U":  # steps that an old server cannot skip
                 return CONTINUE
         raise ProtocolError("unknown milter command")
 
@@ -139,7 +154,7 @@ class Session:
         needed = ADD_HEADERS | CHANGE_HEADERS
         if actions & needed != needed:
             raise ProtocolError("the mail server does not let milters change headers")
-        self._steps = steps & (SKIPPED_STEPS | NO_HEADER_REPLY | NO_BODY_REPLY)
+        self._steps = steps & WANTED_STEPS
         return frame(b"O", struct.pack("!III", min(version, VERSION), needed, self._steps))
 
     def _note_macros(self, words: list[bytes]) -> None:

@@ -13,6 +13,7 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from hamsift.errors import LimitError
@@ -39,33 +40,49 @@ def readable_parts(content: Content) -> dict[str, object]:
     return {"subject": message.subject, "text": message.text, "filenames": message.filenames}
 
 
+class Pool:
+    """Processes that start with their first job, and are replaced if they die."""
+
+    has_broken = False  # whether any pool has
+
+    def __init__(self, processes: int, niceness: int = 0) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        self._start = partial(ProcessPoolExecutor, processes, spawn, _serve_parent, (niceness,))
+        self._executor: ProcessPoolExecutor | None = None
+
+    async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        executor = self._executor = self._executor or self._start()
+        try:
+            return await asyncio.wrap_future(executor.submit(function, *arguments))
+        except BrokenProcessPool:
+            Pool.has_broken = True
+            if self._executor is executor:
+                self._executor = None
+            raise LimitError("the process that was reading the message died") from None
+
+    def close(self) -> None:
+        if self._executor:
+            self._executor.shutdown()
+
+
 class Offload:
-    """The processes start when the first large message comes."""
+    """Runs a function on a message: here if it is of a usual size, and else in a pool."""
 
     def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
-        self.has_broken = False
+        self._pool = Pool(PROCESSES)
 
     async def run(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
         if is_light(content):
             return function(content, *more)
-        spawn = multiprocessing.get_context("spawn")
-        pool = self._pool = self._pool or ProcessPoolExecutor(PROCESSES, spawn, _serve_parent)
-        try:
-            return await asyncio.wrap_future(pool.submit(function, content, *more))
-        except BrokenProcessPool:
-            self.has_broken = True
-            if self._pool is pool:
-                self._pool = None
-            raise LimitError("the process that was reading the message died") from None
+        return await self._pool.run(function, content, *more)
 
     def close(self) -> None:
-        if self._pool:
-            self._pool.shutdown()
+        self._pool.close()
 
 
-def _serve_parent() -> None:
+def _serve_parent(niceness: int) -> None:
     """Leave Ctrl-C to the server, which finishes its requests first, but never outlive it."""
+    os.nice(niceness)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

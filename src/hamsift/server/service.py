@@ -12,15 +12,18 @@ import os
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from time import perf_counter
+from time import perf_counter, time
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from hamsift.errors import HamsiftError
+from hamsift.errors import HamsiftError, InputError
 from hamsift.filter import lesson_id, make_lesson
 from hamsift.server import metrics
+from hamsift.server.history import History, Taught
 from hamsift.server.models import ENOUGH_LESSONS, Models
 from hamsift.server.offload import PROCESSES, Content, Offload, Result, is_light, vector_of
+from hamsift.server.recorder import Answered, Recorder
+from hamsift.store.state import Lesson
 from hamsift.verdict import Explanation, Verdict
 
 log = logging.getLogger("hamsift")
@@ -30,6 +33,7 @@ class Asker(NamedTuple):
     protocol: str
     user: str = ""
     queue_id: str = ""
+    recipients: tuple[str, ...] = ()  # which the milter has in place of a user
 
     def __str__(self) -> str:
         """The start of a log line. Names come from outside, so they are escaped and cut."""
@@ -43,8 +47,10 @@ def _escape(name: str) -> str:
 
 
 class Service:
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, history: History | None = None) -> None:
         self.models = models
+        self.history = history
+        self.recorder = Recorder(history) if history else None
         self.offload = Offload()
         # Lessons that wait for the store have their own threads, so that no verdict queues there.
         self._store_threads = ThreadPoolExecutor(4)
@@ -53,12 +59,17 @@ class Service:
     def close(self) -> None:
         self._store_threads.shutdown()
         self.offload.close()
+        if self.recorder is not None:
+            self.recorder.close()
 
     async def classify(self, asker: Asker, content: Content) -> Verdict:
         started = perf_counter()
         vector = await self.offload.run(vector_of, content)
         async with self.models.to_ask(asker.protocol, asker.user) as model:
             verdict = model.judge(vector)
+        if self.recorder is not None:
+            users = asker.recipients or (asker.user,)
+            self.recorder.add(Answered(time(), asker.protocol, users, content, vector, verdict, {}))
         self._judged(asker, content, verdict, started)
         return verdict
 
@@ -77,17 +88,35 @@ class Service:
     async def learn(self, asker: Asker, pairs: Sequence[tuple[Content, str]]) -> dict[str, int]:
         """If any message cannot be read, none is learned."""
         lessons = [await self._read(make_lesson, content, label) for content, label in pairs]
+        return await self._teach(asker, lessons)
+
+    async def correct(self, asker: Asker, number: int, label: str | None) -> dict[str, int]:
+        """Teach the message of an entry in the history or, with no label, forget it."""
+        if self.history is None or self.recorder is None:
+            raise InputError("this server keeps no history: start it with --history FILE")
+        lesson = await asyncio.to_thread(self.history.lesson, number, label == "spam")
+        if label is None:
+            tally = {"forgotten": await self._forget(asker, [lesson.identity.hex()])}
+        else:
+            tally = await self._teach(asker, [lesson])
+        await self.recorder.flush()
+        return tally
+
+    async def _teach(self, asker: Asker, lessons: list[Lesson]) -> dict[str, int]:
         async with self.models.to_teach(asker.protocol, asker.user) as model:
             tally = await self._with_store(model.learn_lessons, lessons)
         for lesson in lessons:
             label = "spam" if lesson.spam else "ham"
             log.info("%s taught=%s id=%s", asker, label, lesson.identity.hex())
+            self._note(Taught(lesson.identity, label, asker.user))
         for outcome, count in tally.items():
             metrics.LESSONS.labels(asker.protocol, outcome).inc(count)
         return tally
 
     async def forget(self, asker: Asker, contents: Sequence[Content]) -> int:
-        ids = [await self._read(lesson_id, content) for content in contents]
+        return await self._forget(asker, [await self._read(lesson_id, it) for it in contents])
+
+    async def _forget(self, asker: Asker, ids: list[str]) -> int:
         if self.models.is_unmade(asker.user):
             return 0
         forgotten = 0
@@ -96,6 +125,7 @@ class Service:
                 was_known = await self._with_store(model.forget_id, id)
                 log.info("%s forgotten=%s id=%s", asker, "yes" if was_known else "no", id)
                 metrics.LESSONS.labels(asker.protocol, "forgotten").inc(was_known)
+                self._note(Taught(bytes.fromhex(id), None, asker.user))
                 forgotten += was_known
         return forgotten
 
@@ -120,6 +150,10 @@ class Service:
             place = traceback.extract_tb(error.__traceback__)[-1]
             name = type(error).__name__
             log.error("%s failed: %s at %s:%s", asker, name, place.filename, place.lineno)
+
+    def _note(self, taught: Taught) -> None:
+        if self.recorder is not None:
+            self.recorder.add(taught)
 
     async def _read(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
         await asyncio.sleep(0)  # other requests get their turn during a batch
