@@ -7,19 +7,26 @@ _BOM = b"\xef\xbb\xbf"
 _FOLD = (b" ", b"\t")
 
 
-def verdict_headers(label: str, probability: float, score: float) -> list[tuple[str, str]]:
+def verdict_headers(
+    label: str, probability: float, score: float, rule: str | None = None
+) -> list[tuple[str, str]]:
     status = f"{_STATUS[label]}, score={score:.2f} probability={probability:.4f}"
+    if rule:
+        # Only its kind: an address such as reyes@ would match a delivery rule that looks for "Yes".
+        status += f" rule={rule.split()[0]}"
     headers = [("X-Spam-Status", status)]
     if label == "spam":
         headers.append(("X-Spam-Flag", "YES"))
     return headers
 
 
-def splice(raw: bytes, headers: list[tuple[str, str]]) -> bytes:
-    """Return the mail with `headers` at its top, in place of any copies of `OWN_HEADERS`."""
+def splice(
+    raw: bytes, headers: list[tuple[str, str]], replacing: tuple[str, ...] = OWN_HEADERS
+) -> bytes:
+    """Return the mail with `headers` at its top, and without any that `replacing` names."""
     start = len(_BOM) if raw.startswith(_BOM) else 0
     end = _header_end(raw, start)
-    head = raw[:start] + _without_own_headers(raw[start:end])
+    head = raw[:start] + _without(replacing, raw[start:end])
     # An mbox "From " line, a BOM or a stray folded line only makes sense where it is.
     at = _field_end(head, 0) if head.startswith((b"From ", _BOM, *_FOLD)) else 0
     if not head.endswith(b"\n", 0, at):
@@ -44,8 +51,8 @@ def _field_end(head: bytes, start: int) -> int:
             return start
 
 
-def _without_own_headers(head: bytes) -> bytes:
-    for name in OWN_HEADERS:
+def _without(names: tuple[str, ...], head: bytes) -> bytes:
+    for name in names:
         # With a line end in front, a match's offset is that of its field in `head`.
         lines, wanted = b"\n" + head.lower(), b"\n" + name.encode()
         kept, position = bytearray(), 0
