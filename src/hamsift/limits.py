@@ -9,13 +9,17 @@ HTML_DEPTH = 512
 STYLE_RULES = 10_000
 LESSON_TOKENS = 20_000
 
+# One record with fields.
+RECORD_VALUES = 1000
+FIELD_NAME_CHARACTERS = 100
+
 # One compressed file or archive. Mail packs about 5 to 1, and a zip bomb 1,000 to 1 or more.
 UNPACKED_BYTES = 128 * 1024 * 1024
 UNPACKED_RATIO = 300
 ARCHIVE_DEPTH = 6  # a .tgz is two levels
 HELD_ZIP_BYTES = 200 * 1024 * 1024
 
-# One spreadsheet, which is read whole.
+# One spreadsheet or JSON document, which is read whole.
 SPREADSHEET_BYTES = 200 * 1024 * 1024
 SPREADSHEET_CELLS = 10_000_000
 

@@ -13,13 +13,11 @@ from hamsift.verdict import Evidence, Explanation, Verdict, probability
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import email.message
     from collections.abc import Iterable, Sequence
     from typing import Any
 
+    from hamsift.message import Content as Content
     from hamsift.store.state import Lesson
-
-    Content = str | bytes | email.message.Message | WordCounts
 
 __all__ = ["Layer", "Scorer", "readable"]
 

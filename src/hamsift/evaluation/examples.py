@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from sys import intern
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hamsift import bulk
 from hamsift.message import Message, WordCounts, read_and_identify
 from hamsift.sources import BadRecord, Partition, Record
 from hamsift.tokens import tokenise, trim
+
+if TYPE_CHECKING:
+    from hamsift.message import Content
 
 WEIGHTED = "weighted"
 OPENING_CHARACTERS = 1000
@@ -38,7 +41,7 @@ def of_partition(method: str, partition: Partition) -> tuple[list[Example | None
     return bulk.each(make, partition)
 
 
-def example(source: str, content: bytes | str | WordCounts, label: str, method: str) -> Example:
+def example(source: str, content: Content, label: str, method: str) -> Example:
     message, (identity, *_) = read_and_identify(content)
     opening = " ".join(_text(message)[: 4 * OPENING_CHARACTERS].split())[:OPENING_CHARACTERS]
     tokens = trim(tokenise(message)) if method == WEIGHTED else _word_counts(message)

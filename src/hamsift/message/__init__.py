@@ -10,11 +10,19 @@ from hamsift.message.reader import read_mail, read_text
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import email.message
+    from collections.abc import Mapping
+    from typing import Any
+
+    from hamsift.message.records import Form
+
+    Readable = str | bytes | email.message.Message | Mapping[str, Any]
+    Content = Readable | WordCounts
 
 __all__ = [
     "Message",
     "WordCounts",
     "attached",
+    "has_own_id",
     "identities",
     "identity",
     "read",
@@ -22,34 +30,40 @@ __all__ = [
 ]
 
 
-def read(content: str | bytes | email.message.Message) -> Message:
-    """Read a bare text (str) or a mail. Any content can be read, unless it is past a limit."""
+def read(content: Readable) -> Message:
+    """Read a bare text (str), a record (a mapping) or a mail."""
     if isinstance(content, str):
         return read_text(str.__str__(content))
-    return read_mail(parts_of(content if type(content) is bytes else _as_bytes(content)))
+    if type(content) is not bytes and (form := _as_form(content)):
+        return form.read()
+    return read_mail(parts_of(_as_bytes(content)))
 
 
-def identity(content: str | bytes | email.message.Message | WordCounts) -> bytes:
+def identity(content: Content) -> bytes:
     """Return 16 bytes that are the same for the same lesson."""
     if isinstance(content, WordCounts):
         return digests.of_text("word-counts", content.id)
     if isinstance(content, str):
         return digests.of_text("text", content.replace("\r\n", "\n").strip())
+    if form := _as_form(content):
+        return form.identity()
     raw = _as_bytes(content)
     return digests.of_mail(raw, parts_of(raw))
 
 
-def identities(content: str | bytes | email.message.Message | WordCounts) -> tuple[bytes, ...]:
+def identities(content: Content) -> tuple[bytes, ...]:
     """Return the identity, and then any others that an earlier release could have given."""
     return (identity(content),)
 
 
 def read_and_identify(
-    content: str | bytes | email.message.Message | WordCounts,
+    content: Content,
 ) -> tuple[Message | WordCounts, tuple[bytes, ...]]:
     """Do `read` and `identities`, with one walk over a mail."""
     if isinstance(content, (str, WordCounts)):
         return read(content) if isinstance(content, str) else content, identities(content)
+    if form := _as_form(content):
+        return form.read(), (form.identity(),)
     raw = _as_bytes(content)
     parts = parts_of(raw)
     return read_mail(parts), (digests.of_mail(raw, parts),)
@@ -60,11 +74,24 @@ def attached(mail: bytes | email.message.Message) -> list[bytes]:
     return attached_mails(_as_bytes(mail))
 
 
-def _as_bytes(mail: bytes | email.message.Message) -> bytes:
+def has_own_id(content: Content) -> bool:
+    """Whether this is a record with the caller's own id, whose content may therefore change."""
+    return bool((form := _as_form(content)) and form.id)
+
+
+def _as_form(content: Any) -> Form | None:
+    if isinstance(content, (bytes, str)) or not hasattr(content, "keys"):
+        return None
+    from hamsift.message import records
+
+    return records.Form(content) if records.is_record(content) else None
+
+
+def _as_bytes(mail: Any) -> bytes:
     if isinstance(mail, (bytes, bytearray, memoryview)):
         return bytes(mail)
     if not hasattr(mail, "raw_items"):
-        raise TypeError(f"a message is str, bytes or email.message.Message, not {type(mail)}")
+        raise TypeError(f"a message is str, bytes, a mapping or an email message, not {type(mail)}")
     from hamsift.message.mime.objects import to_bytes
 
     return to_bytes(mail)

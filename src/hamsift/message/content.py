@@ -26,6 +26,8 @@ class Message:
     sender = cython.declare(str, visibility="readonly")
     # (lower-case name, raw value) of Authentication-Results, DKIM-Signature and References.
     checks = cython.declare(list, visibility="readonly")
+    # (name, value) of a record's fields, or None if the message is no record.
+    fields = cython.declare(list, visibility="public")
 
     def __init__(
         self,

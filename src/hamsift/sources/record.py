@@ -8,14 +8,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
 
-    from hamsift.message import WordCounts
+    from hamsift.message import Content
 
 PARTITION_BYTES = 256 * 1024  # small enough to stay in the processor's cache
 SHOWN_LABEL_CHARACTERS = 40
 
 
 class Record:
-    """One message: mail as `bytes`, plain text as `str`, or a row of word counts.
+    """One message: mail as `bytes`, plain text as `str`, a mapping of fields, or word counts.
 
     `source` says where it is. `taught` is false for mail that is known to be neither spam nor
     good incoming mail, such as drafts and trash: it has no label and is never a lesson.
@@ -26,7 +26,7 @@ class Record:
     def __init__(
         self,
         source: str,
-        content: bytes | str | WordCounts,
+        content: Content,
         label: str | None = None,
         taught: bool = True,
     ) -> None:

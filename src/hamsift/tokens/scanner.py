@@ -27,6 +27,7 @@ SHAPE = cython.declare(cython.int, FIELDS["shape"])
 OPENING = cython.declare(cython.int, FIELDS["opening"])
 GRAM = cython.declare(cython.int, FIELDS["gram"])
 SHAPE_GRAM = cython.declare(cython.int, FIELDS["shape-gram"])
+FIELD = cython.declare(cython.int, FIELDS["field"])
 
 LINK_CHARACTERS = cython.declare(Py_ssize_t, 80)  # the rest is tracking codes
 
@@ -56,6 +57,10 @@ def _scan(message: Message | WordCounts, names: dict[int, str | None] | None) ->
     add_prose(bag, BODY, text, OPENING)
     add_shapes(bag, SHAPE, "", text, 8)
     add_measures(bag, MEASURE, text)
+    for link in message.links:
+        add_terms(bag, LINK, "link", link, min(len(link), LINK_CHARACTERS))
+    if message.fields:
+        _add_fields(bag, message.fields)
     if not message.is_mail:
         # A bare text has little else to go on. Mail gains nothing from them.
         add_grams(bag, GRAM, SHAPE_GRAM, text)
@@ -64,8 +69,6 @@ def _scan(message: Message | WordCounts, names: dict[int, str | None] | None) ->
     _add_headers(bag, message.headers)
     for filename in message.filenames:
         add_terms(bag, HEADER, "filename", filename, len(filename))
-    for link in message.links:
-        add_terms(bag, LINK, "link", link, min(len(link), LINK_CHARACTERS))
     _add_whole(bag, MARKUP, message.structure.split())
     return bag
 
@@ -91,6 +94,17 @@ def _add_headers(bag: Bag, headers: list[tuple[str, str]]) -> cython.int:
         # When a mail came says nothing about the next one.
         date_start: Py_ssize_t = value.rfind(";") if name == "received" else -1
         add_terms(bag, HEADER, name, value, date_start if date_start >= 0 else len(value))
+    return 0
+
+
+@cython.cfunc
+def _add_fields(bag: Bag, fields: list[tuple[str, str]]) -> cython.int:
+    from hamsift.tokens.values import parts_of  # only records need it, and it is slow to import
+
+    for name, value in fields:
+        wholes, words = parts_of(value)
+        _add_whole(bag, FIELD, [f"{name}:{whole}" for whole in wholes])
+        add_terms(bag, FIELD, name, words, len(words))
     return 0
 
 
