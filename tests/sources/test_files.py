@@ -68,7 +68,7 @@ def test_an_index_names_files_beside_it(tmp_path, read):
     [
         (lzma.compress(MAIL), "unpack it"),
         (b"PK\x03\x04" + bytes(50), "not a readable spreadsheet"),
-        (b'[\n {\n  "text": "a"\n }\n]', "one object a line"),
+        (b'[\n {\n  "text": "a"\n ', "not valid JSON"),
     ],
     ids=["xz", "zip", "json"],
 )

@@ -113,7 +113,8 @@ def test_prose_is_one_text(pairs, text):
     "text",
     [
         "Subject: see you at noon",
-        "From: a@example.com\nTo: b@example.com\nSubject: hi\n\nbody",
+        "Subject: lunch\n\nat noon",
+        "Subject: re : lunch\nfrom : a @ example . com\n\nat noon",
         '{"text": "see you"}',
         "7 spam free 2 win 3",
         "call now 0800 win 500 or 100",

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from hamsift.sources.record import Options, Partition
 
+PARQUET = b"PAR1\x15"
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
 
 def partitions(path: str, options: Options, *, collections: bool = True) -> Iterator[Partition]:
     """Without `collections`, the file is an mbox or one message, and never a table or a list."""
@@ -37,6 +40,10 @@ def _holds_one_mail(stream: Stream) -> bool:
 
 def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
     head, name = stream.head, stream.name
+    if head.startswith(PARQUET):  # whose cells may look like a mail's headers
+        from hamsift.sources import tables
+
+        return tables.of_parquet(stream, options)
     if stream.suffix == ".eml" or kinds.is_surely_mail(head, stream.suffix):
         return None
     if kinds.is_archive(head):
@@ -51,14 +58,13 @@ def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
     is_named_table = stream.suffix in kinds.TABLE_SUFFIXES
     if not is_named_table and kinds.is_index(sample, name):
         return index.partitions(stream, options)
+    is_json = kinds.is_json_lines(sample) or kinds.is_json_document(head)
     # A table's texts may look like anything.
-    if kinds.has_labelled_rows(sample):
-        return tables.of_text(stream, options)
-    if kinds.is_json_lines(sample) or stream.suffix in (".jsonl", ".ndjson"):
-        return lines.json_partitions(stream, options)
-    if kinds.is_json_document(head):
-        raise InputError(f"{name}: JSON must have one object a line: jq -c '.[]' converts an array")
-    if kinds.is_word_counts(sample):
+    if stream.suffix in JSON_SUFFIXES or (is_json and not kinds.has_labelled_rows(sample)):
+        from hamsift.sources import objects
+
+        return objects.partitions(stream, options)
+    if kinds.is_word_counts(sample) and not kinds.has_labelled_rows(sample):
         return lines.word_count_partitions(stream, options)
     return tables.of_text(stream, options)
 

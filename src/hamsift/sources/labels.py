@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from hamsift.errors import InputError
 
 
@@ -45,6 +47,16 @@ def spelling(value: object) -> str:
         return f"{float(text.replace(',', '.')):g}" if text[:1].isdigit() else text
     except ValueError:
         return text
+
+
+def meanings(own: Mapping[str, str]) -> dict[str, str]:
+    """The label for each spelling, given a table's own. Beside `2=spam`, a 1 has no meaning."""
+    if not own:
+        return SPELLINGS
+    given = {spelling(value): label for value, label in own.items()}
+    coded = [value for value in given if value in ANSWERS or value.lstrip("-").isdecimal()]
+    agree = all(ANSWERS.get(value) == given[value] for value in coded)
+    return (SPELLINGS if agree else WORDS) | given
 
 
 def parse(value: object) -> str | None:

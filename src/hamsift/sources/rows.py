@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.message.charset import decode
 from hamsift.sources import labels
 
-# In place of its cells, a row that cannot be read has the reason.
-Row = tuple[int, list[str] | str]
+
+class Unread:
+    """In place of a row's cells: a line that cannot be parted into cells, and why."""
+
+    def __init__(self, line: str, reason: str) -> None:
+        self.line = line
+        self.reason = reason
+
+
+# The cells of delimited text are strings. Those of other tables may be numbers, dates and so on.
+Row = tuple[int, Sequence[object] | Unread]
 
 DECODED_BYTES = 1024 * 1024  # at least, at a time: encodings are told badly from short pieces
 WHOLE_LINE = "\x1f"  # as a separator that no text holds, it makes a table of one column
@@ -35,53 +45,38 @@ def text_lines(blocks: Iterable[bytes]) -> Iterator[str]:
 def delimited(lines: Iterable[str], separator: str, *, cut_off: bool = False) -> Iterator[Row]:
     """Read CSV. A stray quotation mark spoils at most its own row, and swallows no other."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MESSAGE_BYTES))
-    source = _Lines(lines)
-    reader = csv.reader(source, delimiter=separator, strict=True)
-    number = 1
+    remaining = iter(lines)
+    taken: list[str] = []  # the lines that went into the row at hand
+    number, ended = 1, False
+
+    def noted(first: list[str]) -> Iterator[str]:
+        nonlocal ended
+        for line in chain(first, remaining):
+            taken.append(line)
+            yield line
+        ended = True
+
+    again: list[str] = []
     while True:
         try:
-            cells = next(reader)
-        except StopIteration:
-            return
+            for cells in csv.reader(noted(again), delimiter=separator, strict=True):
+                if len(taken) > 1 and _holds_rows(taken, separator):
+                    break
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+            else:
+                return
         except csv.Error:
-            cells = None
-        taken = source.take()
-        if cells is not None and not _holds_rows(taken, separator):
-            yield number, cells
-        elif cut_off and source.ended and number > 1:
+            pass
+        if cut_off and ended and number > 1:
             return  # The cut went through a quoted cell, whose lines are no rows.
-        else:
-            if len(taken) > 1:
-                # Its first quotation mark was taken for the closing one, but may open a row.
-                source.again.append(taken.pop())
-            for offset, line in enumerate(taken):
-                yield number + offset, _alone(line, separator)
-        number += len(taken)
-
-
-class _Lines:
-    """Lines, with a memory of those that went into the row at hand."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines = iter(lines)
-        self._taken: list[str] = []
-        self.again: list[str] = []
-        self.ended = False
-
-    def __iter__(self) -> _Lines:
-        return self
-
-    def __next__(self) -> str:
-        line = self.again.pop() if self.again else next(self._lines, None)
-        if line is None:
-            self.ended = True
-            raise StopIteration
-        self._taken.append(line)
-        return line
-
-    def take(self) -> list[str]:
-        taken, self._taken = self._taken, []
-        return taken
+        # The last line's first quotation mark was taken for the closing one, but may open a row.
+        again = [taken.pop()] if len(taken) > 1 else []
+        for line in taken:
+            yield number, _alone(line, separator)
+            number += 1
+        taken.clear()
 
 
 def _holds_rows(lines: list[str], separator: str) -> bool:
@@ -93,7 +88,7 @@ def _holds_rows(lines: list[str], separator: str) -> bool:
     )
 
 
-def _alone(line: str, separator: str) -> list[str] | str:
+def _alone(line: str, separator: str) -> list[str] | Unread:
     """Read a line whose quotation marks break the rules."""
     line = line.rstrip("\r\n")
     if separator in ("\t", WHOLE_LINE):
@@ -101,5 +96,5 @@ def _alone(line: str, separator: str) -> list[str] | str:
     try:
         cells = next(csv.reader([line + "\n"], delimiter=separator))
     except csv.Error as error:
-        return str(error)
-    return UNCLOSED if cells and cells[-1].endswith("\n") else cells
+        return Unread(line, str(error))
+    return Unread(line, UNCLOSED) if cells and cells[-1].endswith("\n") else cells

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, starmap
 
 from hamsift.errors import InputError
-from hamsift.sources import columns, kinds, labels, rows
+from hamsift.sources import columns, kinds, rows, word_tables
 from hamsift.sources.columns import Table
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Options, Partition, Record
-from hamsift.sources.rows import Row
+from hamsift.sources.layout import UNREAD, Column, Layout, Rows, text_of
+from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record
+from hamsift.sources.rows import Row, Unread
 from hamsift.sources.stream import Stream
 
 SEPARATORS = kinds.SEPARATORS.decode()
 SAMPLE_ROWS = 200
 BATCH_ROWS = 2000
+REGULAR = 0.9  # the share of rows that must be equally wide
+CELL_BYTES = 8  # what a cell counts for if it is not text
 
 
 def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
@@ -28,7 +32,7 @@ def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     separator = max(SEPARATORS, key=lambda separator: _rank(tables[separator]))
     labelled, named, regularity = _rank(tables[separator])
     whole = tables[rows.WHOLE_LINE]
-    regular = regularity >= 0.9
+    regular = regularity >= REGULAR
     one_column = not (labelled or named) and (whole.is_named or not regular)
     # Prose has commas too, so a text that is not called a table must clearly be one.
     declared = stream.suffix in kinds.TABLE_SUFFIXES or options.text_column
@@ -38,6 +42,16 @@ def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     separator = rows.WHOLE_LINE if one_column else separator
     found = rows.delimited(rows.text_lines(stream.blocks), separator)
     return _partitions(stream.name, found, separator, options)
+
+
+def of_parquet(stream: Stream, options: Options) -> Iterator[Partition]:
+    from hamsift.sources import parquet
+
+    try:
+        types, found = parquet.table(stream)
+    except InputError as error:
+        raise _placed(stream.name, error) from None
+    return _partitions(stream.name, found, " ", options, types)
 
 
 def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
@@ -56,12 +70,12 @@ def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
 
 
 def _is_filled(row: Row) -> bool:
-    return any(cell.strip() for cell in row[1])
+    return not isinstance(row[1], Unread) and any(text_of(cell).strip() for cell in row[1])
 
 
 def _sample(found: Iterable[Row]) -> list[list[str]]:
     filled = islice(filter(_is_filled, found), SAMPLE_ROWS)
-    return [cells for _, cells in filled if isinstance(cells, list)]
+    return [list(map(text_of, cells)) for _, cells in filled if not isinstance(cells, Unread)]
 
 
 def _rank(table: Table) -> tuple[bool, bool, float]:
@@ -77,53 +91,127 @@ def _placed(name: str, error: InputError) -> InputError:
 
 
 def _partitions(
-    name: str, found: Iterable[Row], separator: str, options: Options
+    name: str,
+    found: Iterable[Row],
+    separator: str,
+    options: Options,
+    types: Mapping[str, object] | None = None,
 ) -> Iterator[Partition]:
-    batch = Batch([])
+    """A table that has `types` has its header in its first row."""
+    remaining = iter(found)
     try:
-        for record in _records(name, filter(_is_filled, found), separator, options):
-            batch.records.append(record)
-            batch.size += len(str(record.content)) if isinstance(record, Record) else 0
-            if batch.size >= PARTITION_BYTES or len(batch.records) >= BATCH_ROWS:
+        first = _first_rows(remaining)
+        filled = list(filter(_is_filled, first))
+        table = Table(_sample(filled), options, has_header=bool(types))
+        header_line = filled[table.start - 1][0] if table.start else -1
+        sheet = _Sheet(name, table, separator, options)
+        batch = _Batch(sheet, types or {})
+        for row in chain((row for row in first if row[0] > header_line), remaining):
+            batch.add(row)
+            if batch.size >= PARTITION_BYTES or len(batch.found) >= BATCH_ROWS:
                 yield batch
-                batch = Batch([])
+                batch = _Batch(sheet, batch.types)
     except InputError as error:
         raise _placed(name, error) from None
-    if batch.records:
+    if batch.found or not table.body:
         yield batch
 
 
-def _records(
-    name: str, found: Iterator[Row], separator: str, options: Options
-) -> Iterator[Record | BadRecord]:
-    first = list(islice(found, SAMPLE_ROWS))
-    table = Table(_sample(first), options)
-    readable = [number for number, cells in first if isinstance(cells, list)]
-    header_line = readable[table.start - 1] if table.start else 0
-    label = table.label_column() if table.body else None
-    texts = table.text_columns(label) if table.body else []
-    label = label if options.labels else None
-    for number, cells in chain(first, found):
-        if number <= header_line or cells == table.header:
-            continue
+def _first_rows(found: Iterator[Row]) -> list[Row]:
+    """Enough rows for a sample. Of a long stretch of empty ones, only the first are kept."""
+    first: list[Row] = []
+    filled = 0
+    for row in found:
+        counts = _is_filled(row) or isinstance(row[1], Unread)
+        if counts or (filled and len(first) < BATCH_ROWS):
+            first.append(row)
+        filled += counts
+        if filled == SAMPLE_ROWS:
+            break
+    return first
+
+
+class _Sheet:
+    """What the first rows have told about all of them."""
+
+    def __init__(self, name: str, table: Table, separator: str, options: Options) -> None:
+        self.name = name
+        self.separator = separator
+        self.header = table.header
+        self.width = table.width
+        self.layout = None
+        if table.body:
+            self.layout = word_tables.layout(table, options) or table.layout()
+
+    def record(self, number: int, cells: Sequence[object] | Unread) -> Record | BadRecord | None:
+        source, layout = f"{self.name}:{number}", self.layout
+        if isinstance(cells, Unread):
+            return BadRecord(source, cells.reason)
+        if cells == self.header or layout is None:
+            return None
+        # Few rows open with a blank, and only those need a closer look.
+        if not (cells and text_of(cells[0]).strip()) and not _is_filled((number, cells)):
+            return None
         try:
-            if isinstance(cells, str):
-                raise InputError(cells)
-            text = _text(cells, texts, table, separator)
-            value = cells[label] if label is not None and label < len(cells) else None
-            yield Record(f"{name}:{number}", text, labels.parse(value))
+            if len(cells) <= layout.last or any(cells[self.width :]):
+                cells = self._fitted(cells, layout)
+            return layout.record(source, cells)
         except InputError as error:
-            yield BadRecord(f"{name}:{number}", str(error))
+            return BadRecord(source, str(error))
+
+    def _fitted(self, cells: Sequence[object], layout: Layout) -> Sequence[object]:
+        """A row that has too few cells or too many, with as many as the others have."""
+        text = int(layout.texts[-1]) if layout.texts else -1
+        if len(cells) <= max(map(int, layout.texts), default=-1):
+            raise InputError("the row has no cell for the text")
+        texts = list(map(text_of, cells))
+        used = columns.width(texts)
+        if text == self.width - 1 and used > self.width:
+            # Separators in a last column that was not quoted belong to its text.
+            cells = [*cells[:text], self.separator.join(texts[text:used])]
+        elif self.header and used > len(self.header):
+            raise InputError("the row has more cells than the header: is a text not in quotes?")
+        return [*cells, *[""] * (layout.last + 1 - len(cells))]
+
+    def columns(self, count: int) -> list[Column]:
+        """At least so many columns. In a table with no header, the text's is called "text"."""
+        names = self.header + [""] * (max(count, self.width) - len(self.header))
+        if not self.header and self.layout and self.layout.texts:
+            names[int(self.layout.texts[-1])] = "text"
+        seen: Counter[str] = Counter()
+        found = []
+        for name in names:
+            found.append((name, seen[name]))
+            seen[name] += 1
+        return found
 
 
-def _text(cells: list[str], texts: list[int], table: Table, separator: str) -> str:
-    if not texts or len(cells) <= max(texts):
-        raise InputError("the row has no cell for the text")
-    parts = [cells[column] for column in texts]
-    used = columns.width(cells)
-    if texts[-1] == table.width - 1 and used > table.width:
-        # Separators in a last column that was not quoted belong to its text.
-        parts[-1] = separator.join(cells[texts[-1] : used])
-    elif table.header and used > len(table.header):
-        raise InputError("the row has more cells than the header: is a text not in quotes?")
-    return "\n".join(filter(None, parts))
+class _Batch(Rows):
+    """Rows that have been parted into cells. Whoever reads them makes their records."""
+
+    def __init__(self, sheet: _Sheet, types: Mapping[str, object]) -> None:
+        self.sheet = sheet
+        self.types = types
+        self.found: list[Row] = []
+        self.size = 0
+
+    def add(self, row: Row) -> None:
+        self.found.append(row)
+        if not isinstance(row[1], Unread):
+            for cell in row[1]:
+                self.size += len(cell) if isinstance(cell, (str, bytes)) else CELL_BYTES
+
+    def __iter__(self) -> Iterator[Record | BadRecord]:
+        return filter(None, starmap(self.sheet.record, self.found))
+
+    def columns(self) -> list[Column]:
+        return self.sheet.columns(0)
+
+    def rows(self) -> Iterator[tuple[dict[Column, object], Record | BadRecord | None]]:
+        names = self.columns()
+        for number, cells in self.found:
+            if isinstance(cells, Unread):
+                yield {UNREAD: cells.line}, self.sheet.record(number, cells)
+            elif cells:
+                names = names if len(cells) <= len(names) else self.sheet.columns(len(cells))
+                yield dict(zip(names, cells, strict=False)), self.sheet.record(number, cells)
