@@ -60,6 +60,15 @@ def test_bad_requests_name_their_cause(serve):
     assert server.http("/v1/explain", {"text": "half a pair: \ud800"})[0] == 200
 
 
+def test_json_values_are_counted_before_they_are_built(serve):
+    server, as_json = serve(), {"Content-Type": "application/json"}
+    flood = '{"text": "\\\\", "more": [' + "[]," * 300_000 + "[]]}"
+    for encoding in ("utf-8", "utf-16"):
+        status, answer = server.http("/v1/classify", flood.encode(encoding), headers=as_json)
+        assert status == 413 and "JSON values" in answer["error"]
+    assert server.http("/v1/classify", {"text": '"[],' * 300_000})[0] == 200
+
+
 def test_on_loopback_anyone_may_ask_but_not_teach(serve):
     server = serve()
     for path in TEACHING:

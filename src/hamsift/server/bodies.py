@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import base64
 import json
+import re
+from itertools import islice
 from typing import NamedTuple
 
-from aiohttp import web
-
 from hamsift.errors import InputError, LimitError
-from hamsift.limits import BATCH_MESSAGES, MESSAGE_BYTES
+from hamsift.limits import BATCH_MESSAGES
 from hamsift.message.charset import decode
-from hamsift.server.access import Denied
-from hamsift.server.connections import Connection
 from hamsift.server.offload import Content
 
 TYPES = ("message/rfc822", "application/json", "text/plain")
+JSON_VALUES = 200_000
+
+# Whole strings and other characters, and then the comma or bracket that a value follows.
+_UP_TO_NEXT_VALUE = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^",\[{]++)*+.?', re.DOTALL)
 
 
 class Item(NamedTuple):
@@ -24,42 +26,34 @@ class Item(NamedTuple):
     label: str | None = None
 
 
-async def receive(request: web.Request, link: Connection) -> bytes:
-    if request.content_type not in TYPES:
-        raise Denied(415, f"the Content-Type must be {' or '.join(TYPES)}")
-    if request.headers.get("Content-Encoding", "identity") != "identity":
-        raise Denied(415, "a compressed body is not supported")
-    _check_size(request.content_length or 0)
-    body = bytearray()
-    while chunk := await request.content.readany():
-        body += chunk
-        _check_size(len(body))
-        link.hold(len(body))
-    return bytes(body)
-
-
-def _check_size(size: int) -> None:
-    if size > MESSAGE_BYTES:
-        raise LimitError(f"the request is over {MESSAGE_BYTES:,} bytes")
-
-
-def parse(request: web.Request, body: bytes) -> Item | list[Item]:
+def parse(body: bytes, content_type: str, charset: str | None) -> Item | list[Item]:
     """A list stands for a batch."""
     if not body:
         raise InputError("the request has no body")
-    if request.content_type == "message/rfc822":
+    if content_type == "message/rfc822":
         return Item("request", body)
-    if request.content_type == "text/plain":
-        return Item("request", decode(body, request.charset))
-    try:
-        document = json.loads(body)
-    except (ValueError, RecursionError):
-        raise InputError("the body is not valid JSON") from None
+    if content_type == "text/plain":
+        return Item("request", decode(body, charset))
+    document = _load(body)
     if not isinstance(document, list):
         return _item(document, "request")
     if len(document) > BATCH_MESSAGES:
         raise LimitError(f"a batch holds at most {BATCH_MESSAGES:,} messages")
     return [_item(entry, f"request[{number}]") for number, entry in enumerate(document)]
+
+
+def _load(body: bytes) -> object:
+    """Count the values first: as Python objects, small ones take 25 times the room."""
+    try:
+        text = body.decode(json.detect_encoding(body), "surrogatepass")
+        could_be_over = sum(map(text.count, ",[{")) > JSON_VALUES
+        if could_be_over and any(islice(_UP_TO_NEXT_VALUE.finditer(text), JSON_VALUES, None)):
+            raise LimitError(f"the body holds over {JSON_VALUES:,} JSON values")
+        return json.loads(text)
+    except LimitError:
+        raise
+    except (ValueError, RecursionError):
+        raise InputError("the body is not valid JSON") from None
 
 
 def _item(entry: object, place: str) -> Item:

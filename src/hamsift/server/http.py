@@ -1,4 +1,4 @@
-"""The HTTP door: the routes that static/openapi.json describes, and the web page."""
+"""The HTTP interface: the routes that static/openapi.json describes, and the web page."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ import prometheus_client
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from hamsift import limits
+from hamsift import limits, reasons
 from hamsift.errors import HamsiftError, InputError, LimitError, ModelError
 from hamsift.server import bodies, page
 from hamsift.server.access import Access, Denied
 from hamsift.server.bodies import Item
-from hamsift.server.connections import Connection
 from hamsift.server.offload import Content, readable_parts
+from hamsift.server.requests import asker_of, link_of, receive
 from hamsift.server.service import Asker, Service
 
 HEADERS = {
@@ -72,7 +72,7 @@ class HttpDoor:
         with contextlib.suppress(ConnectionError):
             await response.prepare(request)
             await response.write_eof()
-            _link(request).rest()
+            link_of(request).rest()
         return response
 
     def _failure(self, request: web.Request, error: Exception) -> web.Response:
@@ -81,7 +81,7 @@ class HttpDoor:
             return web.json_response({"error": error.reason}, status=error.status, headers=allow)
         if isinstance(error, web.RequestPayloadError):
             error = InputError("the body is malformed")
-        self.service.failed(_asker(request), error)
+        self.service.failed(asker_of(request), error)
         status = _status_of(error)
         reason = str(error) if isinstance(error, HamsiftError) else "internal error"
         response = web.json_response({"error": reason}, status=status)
@@ -99,7 +99,8 @@ class HttpDoor:
 
     async def explain(self, request: web.Request) -> web.Response:
         async def answer(asker: Asker, content: Content) -> dict[str, Any]:
-            return (await self.service.explain(asker, content)).as_dict()
+            explanation = await self.service.explain(asker, content)
+            return explanation.as_dict() | {"reasons": reasons.as_dicts(explanation)}
 
         return await self._answer_each(request, answer)
 
@@ -108,8 +109,8 @@ class HttpDoor:
         return await self._answer_each(request, lambda _, content: run(readable_parts, content))
 
     async def _answer_each(self, request: web.Request, answer: Answer) -> web.Response:
-        asker, given = _asker(request), await _messages(request)
-        with _link(request).working():
+        asker, given = asker_of(request), await self._messages(request)
+        with link_of(request).working():
             if isinstance(given, Item):
                 found = await answer(asker, given.content)
                 return web.json_response({"source": given.source} | found)
@@ -131,23 +132,30 @@ class HttpDoor:
             if label not in ("spam", "ham"):
                 raise InputError("each message needs a label: add ?label=spam or ?label=ham")
             pairs.append((item.content, label))
-        with _link(request).working():
-            return web.json_response(await self.service.learn(_asker(request), pairs))
+        with link_of(request).working():
+            return web.json_response(await self.service.learn(asker_of(request), pairs))
 
     async def forget(self, request: web.Request) -> web.Response:
         contents = [item.content for item in await self._lessons(request)]
-        with _link(request).working():
-            forgotten = await self.service.forget(_asker(request), contents)
+        with link_of(request).working():
+            forgotten = await self.service.forget(asker_of(request), contents)
         return web.json_response({"forgotten": forgotten})
 
     async def _lessons(self, request: web.Request) -> list[Item]:
         self.access.check_teaching(request)
-        given = await _messages(request)
+        given = await self._messages(request)
         return [given] if isinstance(given, Item) else given
 
+    async def _messages(self, request: web.Request) -> Item | list[Item]:
+        body, kind = await receive(request, bodies.TYPES), (request.content_type, request.charset)
+        if request.content_type != "application/json":
+            return bodies.parse(body, *kind)
+        with link_of(request).working():
+            return await self.service.offload.run(bodies.parse, body, *kind)
+
     async def status(self, request: web.Request) -> web.Response:
-        with _link(request).working():
-            status = await self.service.status(_asker(request))
+        with link_of(request).working():
+            status = await self.service.status(asker_of(request))
         return web.json_response(status | {"may_teach": self.access.may_teach(request)})
 
 
@@ -166,20 +174,6 @@ async def _openapi(request: web.Request) -> web.Response:
 
 async def _page(request: web.Request) -> web.Response:
     return page.response()
-
-
-async def _messages(request: web.Request) -> Item | list[Item]:
-    return bodies.parse(request, await bodies.receive(request, _link(request)))
-
-
-def _asker(request: web.Request) -> Asker:
-    return Asker("http", request.query.get("user", ""))
-
-
-def _link(request: web.Request) -> Connection:
-    if request.transport is None or request.transport.is_closing():
-        raise ConnectionResetError
-    return cast(Connection, request.transport.get_protocol())
 
 
 def _status_of(error: Exception) -> int:
