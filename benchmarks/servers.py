@@ -1,11 +1,12 @@
-"""Messages a second and latency of hamsift's three doors, beside rspamd's Bayes module alone.
+"""Messages a second and latency of hamsift's three protocols, beside rspamd's Bayes module alone.
 
     sudo .venv/bin/python benchmarks/servers.py spamassassin/index modern-spam/index sms.jsonl
 
 Both learn the first half of the first corpus. For the same client, they then judge its second half,
 made-up Chinese mail, and any other corpora. It needs Debian's rspamd and redis-server, and root: it
 runs in a network that has only loopback, so that rspamd can look nothing up. rspamd has two workers
-and logs only errors; hamsift has one and logs every mail.
+and logs only errors; hamsift has one and logs every mail, and keeps a history. That is
+written after the answers have gone, so "with history" counts the time until it is all on disk.
 """
 
 from __future__ import annotations
@@ -27,11 +28,14 @@ from typing import NamedTuple
 
 import uvloop
 import workloads
-from clients import SCRIPTS, VERDICT, Script, Server, ask, hamsift_server, http_script
+from clients import SCRIPTS, VERDICT, Script, Server, ask, hamsift_server, http_script, metric
 
 from hamsift.filter import Filter
 
 REDIS, SCANNER, CONTROLLER = 6379, 11333, 11334
+TABLE_HEAD = """\
+| Server | Connections | Messages/s (× rspamd) | With history | Median ms | 99% ms |
+|---|---|---|---|---|---|"""
 RSPAMD_CONFIGURATION = f"""
 options {{
   filters = "";
@@ -69,6 +73,7 @@ class Target(NamedTuple):
     port: int
     scripts: list[Script]
     verdict: re.Pattern[bytes]
+    hamsift: Server | None = None
 
 
 @contextlib.contextmanager
@@ -93,8 +98,8 @@ def is_open(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-async def measure(target: Target, connections: int) -> tuple[float, float, float]:
-    """Messages a second, and the median and 99th percentile of latency in milliseconds."""
+async def measure(target: Target, connections: int) -> tuple[float, ...]:
+    """Messages answered a second, the same with history, and the latency's median and 99%."""
     scripts, latencies = iter(target.scripts), []
 
     async def client() -> None:
@@ -108,7 +113,13 @@ async def measure(target: Target, connections: int) -> tuple[float, float, float
     started = time.perf_counter()
     await asyncio.gather(*(client() for _ in range(connections)))
     rate = len(latencies) / (time.perf_counter() - started)
-    return rate, statistics.median(latencies), statistics.quantiles(latencies, n=100)[98]
+    if server := target.hamsift:
+        while await metric(server, "hamsift_history_waiting"):
+            await asyncio.sleep(0.01)
+        if await metric(server, "hamsift_history_lost_total"):
+            raise SystemExit("the history has lost verdicts")
+    recorded = len(latencies) / (time.perf_counter() - started)
+    return rate, recorded, statistics.median(latencies), statistics.quantiles(latencies, n=100)[98]
 
 
 async def teach_rspamd(lessons: list[tuple[bytes, str]]) -> None:
@@ -122,8 +133,10 @@ async def teach_rspamd(lessons: list[tuple[bytes, str]]) -> None:
 def targets_for(server: Server, mails: list[bytes]) -> dict[str, Target]:
     checks = [http_script(mail, "/checkv2") for mail in mails]
     return {"rspamd": Target(SCANNER, checks, re.compile(rb'"action":'))} | {
-        f"hamsift {door}": Target(port, list(map(SCRIPTS[door], mails)), VERDICT[door])
-        for door, port in server.ports.items()
+        f"hamsift {protocol}": Target(
+            port, list(map(SCRIPTS[protocol], mails)), VERDICT[protocol], server
+        )
+        for protocol, port in server.ports.items()
     }
 
 
@@ -134,14 +147,13 @@ async def compare(targets: dict[str, Target], connections: int, rounds: int) -> 
         for _ in range(rounds)
     ]
     medians = {
-        name: [statistics.median(run[name][figure] for run in runs) for figure in range(3)]
+        name: [statistics.median(run[name][figure] for run in runs) for figure in range(4)]
         for name in targets
     }
-    for name, (rate, median, slowest) in medians.items():
-        ratio = rate / medians["rspamd"][0]
-        print(
-            f"| {name} | {connections} | {rate:,.0f} | {ratio:.1f} | {median:.2f} | {slowest:.2f} |"
-        )
+    peer = medians["rspamd"][0]
+    for name, (*rates, median, slowest) in medians.items():
+        speeds = " | ".join(f"{rate:,.0f} ({rate / peer:.1f})" for rate in rates)
+        print(f"| {name} | {connections} | {speeds} | {median:.2f} | {slowest:.2f} |")
 
 
 def main() -> None:
@@ -170,8 +182,7 @@ def main() -> None:
             for name, pairs in kinds.items():
                 targets = targets_for(server, [workloads.as_mail(content) for content, _ in pairs])
                 print(f"\n{name}: {len(pairs):,} mails; the median of {args.rounds} rounds\n")
-                print("| Server | Connections | Messages/s | Times rspamd | Median ms | 99% ms |")
-                print("|---|---|---|---|---|---|")
+                print(TABLE_HEAD)
                 for connections in args.connections:
                     uvloop.run(compare(targets, connections, args.rounds))
 

@@ -2,7 +2,7 @@
 
     .venv/bin/python scripts/soak.py spamassassin/index
 
-Clients use all three doors at once. One request in 100 teaches or forgets, and after one in 50 a
+Clients use all protocols at once. One request in 100 teaches or forgets, and after one in 50 a
 client stalls or cuts a connection half-way. It needs Linux, and exits with 1 if a check fails.
 """
 
@@ -57,20 +57,24 @@ class Soak:
                 status = Path(f"/proc/{self.server.pid}/status").read_text()
                 self.megabytes.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024)
             mail, _ = self.random.choice(self.corpus)
-            door = self.random.choice(clients.DOORS)
+            protocol = self.random.choice(clients.PROTOCOLS)
             if number % 100 == 0:
                 await self.teach(number)
             else:
                 sent = time.perf_counter()
-                await self.expect(door, clients.SCRIPTS[door](mail), clients.VERDICT[door])
+                await self.expect(
+                    protocol, clients.SCRIPTS[protocol](mail), clients.VERDICT[protocol]
+                )
                 self.latencies.append(time.perf_counter() - sent)
             if number % 50 == 1:
-                await self.misbehave(door, mail)
+                await self.misbehave(protocol, mail)
 
-    async def expect(self, door: str, script: clients.Script, answer: re.Pattern[bytes]) -> None:
+    async def expect(
+        self, protocol: str, script: clients.Script, answer: re.Pattern[bytes]
+    ) -> None:
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                reply = await clients.ask(self.server.ports[door], script)
+                reply = await clients.ask(self.server.ports[protocol], script)
         except (OSError, EOFError):
             reply = b""
         self.tally["answered" if answer.search(reply) else "unanswered"] += 1
@@ -89,9 +93,9 @@ class Soak:
             await self.expect("http", clients.http_script(mail, "/v1/forget"), TAUGHT)
             self.taught[mail] = None
 
-    async def misbehave(self, door: str, mail: bytes) -> None:
-        request = b"".join(data for data, _ in clients.SCRIPTS[door](mail))
-        _, writer = await asyncio.open_connection("127.0.0.1", self.server.ports[door])
+    async def misbehave(self, protocol: str, mail: bytes) -> None:
+        request = b"".join(data for data, _ in clients.SCRIPTS[protocol](mail))
+        _, writer = await asyncio.open_connection("127.0.0.1", self.server.ports[protocol])
         kind = self.random.choice(["stalled", "cut mid-request", "cut before the answer"])
         self.tally[kind] += 1
         whole = kind == "cut before the answer"

@@ -28,12 +28,12 @@ def model(taught_model, tmp_path):
 def socket_path():
     """A short one, as sockets need."""
     with tempfile.TemporaryDirectory() as folder:
-        yield f"{folder}/door.sock"
+        yield f"{folder}/protocol.sock"
 
 
 @pytest.fixture
 def serve(model, executable, tmp_path):
-    """Start a server with all three doors. `before` is Python that it runs first."""
+    """Start a server with all three protocols. `before` is Python that it runs first."""
     started = []
 
     def start(*options, model=model, before=None, **addresses):
@@ -41,9 +41,9 @@ def serve(model, executable, tmp_path):
         if before:
             run = "from hamsift.cli import main; raise SystemExit(main())"
             program = [sys.executable, "-c", f"from hamsift import limits\n{before}\n{run}"]
-        doors = [f"--{d}={addresses.get(d, ANY_PORT)}" for d in ("spamd", "milter", "http")]
-        command = [*program, "serve", *doors, *options, *(["--model", model] if model else [])]
-        started.append(Server(command, tmp_path / f"log{len(started)}", len(doors)))
+        protocols = [f"--{d}={addresses.get(d, ANY_PORT)}" for d in ("spamd", "milter", "http")]
+        command = [*program, "serve", *protocols, *options, *(["--model", model] if model else [])]
+        started.append(Server(command, tmp_path / f"log{len(started)}", len(protocols)))
         return started[-1]
 
     yield start

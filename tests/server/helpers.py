@@ -1,4 +1,4 @@
-"""Made-up mail, a running server, and plain clients for its doors."""
+"""Made-up mail, a running server, and plain clients for its protocols."""
 
 import http.client
 import json
@@ -77,13 +77,13 @@ def inserted(replies):
 
 
 class Server:
-    def __init__(self, command, log, doors):
+    def __init__(self, command, log, protocols):
         self._log = log
         with log.open("w") as errors:
             self.process = subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=errors, text=True
             )
-        self.announced = "".join(self.process.stdout.readline() for _ in range(doors))
+        self.announced = "".join(self.process.stdout.readline() for _ in range(protocols))
         assert self.announced, self.log
         self.addresses = dict(re.findall(r"(\w+) listens on ([^;\s]+)", self.announced))
         self.token = self.announced.partition("#token=")[2].strip()
@@ -97,8 +97,8 @@ class Server:
         self.process.stdout.close()
         return self.process.wait(30)
 
-    def connect(self, door):
-        address = self.addresses[door]
+    def connect(self, protocol):
+        address = self.addresses[protocol]
         if "/" not in address:
             return socket.create_connection(("127.0.0.1", address.split(":")[1]), 30)
         connection = socket.socket(socket.AF_UNIX)
@@ -106,8 +106,8 @@ class Server:
         connection.connect(address)
         return connection
 
-    def exchange(self, door, data):
-        with self.connect(door) as connection:
+    def exchange(self, protocol, data):
+        with self.connect(protocol) as connection:
             connection.sendall(data)
             connection.shutdown(socket.SHUT_WR)
             return read_all(connection)

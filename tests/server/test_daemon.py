@@ -29,14 +29,14 @@ def requests(raw):
 ANSWERS = {"spamd": b"Spam: True", "milter": b"X-Spam-Flag", "http": b'"verdict": "spam"'}
 
 
-def answers(server, door):
+def answers(server, protocol):
     """Whether a good request gets its answer."""
     received = b""
-    with contextlib.suppress(ConnectionError), server.connect(door) as connection:
-        connection.sendall(requests(SPAM)[door])
-        while ANSWERS[door] not in received and (data := connection.recv(4096)):
+    with contextlib.suppress(ConnectionError), server.connect(protocol) as connection:
+        connection.sendall(requests(SPAM)[protocol])
+        while ANSWERS[protocol] not in received and (data := connection.recv(4096)):
             received += data
-    return ANSWERS[door] in received
+    return ANSWERS[protocol] in received
 
 
 def wait_until_closed(connection):
@@ -86,29 +86,29 @@ def test_off_loopback_only_listed_machines_connect(serve, network, allowed):
 
 def test_sigterm_finishes_the_requests_under_way(serve):
     server = serve()
-    idle = [server.connect(door) for door in ANSWERS]
-    begun = {door: server.connect(door) for door in ANSWERS}
-    for door, connection in begun.items():
-        connection.sendall(requests(SPAM)[door][:-20])
+    idle = [server.connect(protocol) for protocol in ANSWERS]
+    begun = {protocol: server.connect(protocol) for protocol in ANSWERS}
+    for protocol, connection in begun.items():
+        connection.sendall(requests(SPAM)[protocol][:-20])
     assert answers(server, "http")
     server.process.terminate()
     for connection in idle:
         wait_until_closed(connection)
     with pytest.raises(ConnectionRefusedError):
         server.connect("spamd")
-    for door, connection in begun.items():
-        connection.sendall(requests(SPAM)[door][-20:])
-    for door, connection in begun.items():
+    for protocol, connection in begun.items():
+        connection.sendall(requests(SPAM)[protocol][-20:])
+    for protocol, connection in begun.items():
         with connection:
-            assert ANSWERS[door] in read_all(connection)
+            assert ANSWERS[protocol] in read_all(connection)
     assert server.process.wait(30) == 0
 
 
 def test_silent_stalled_and_trickling_clients_are_cut_off(serve):
     server = serve(before="limits.IDLE_SECONDS = limits.MILTER_IDLE_SECONDS = 0.5")
-    waiting = [server.connect(door) for door in [*ANSWERS] * 2]
-    for door, connection in zip(ANSWERS, waiting, strict=False):
-        connection.sendall(requests(SPAM)[door][:-20])
+    waiting = [server.connect(protocol) for protocol in [*ANSWERS] * 2]
+    for protocol, connection in zip(ANSWERS, waiting, strict=False):
+        connection.sendall(requests(SPAM)[protocol][:-20])
     with server.connect("spamd") as trickling, pytest.raises(ConnectionError):
         for byte in requests(SPAM)["spamd"][:-1]:
             trickling.sendall(bytes([byte]))
@@ -116,13 +116,13 @@ def test_silent_stalled_and_trickling_clients_are_cut_off(serve):
     for connection in waiting:
         wait_until_closed(connection)
     assert server.log.count("dropped=stalled") == 4
-    assert all(answers(server, door) for door in ANSWERS)
+    assert all(answers(server, protocol) for protocol in ANSWERS)
 
 
-def test_a_full_door_leaves_the_others_open(serve):
+def test_a_full_protocol_leaves_the_others_open(serve):
     server = serve(before="limits.CONNECTIONS = 3")
     held = [server.connect("http") for _ in range(3)]
-    assert [answers(server, door) for door in ANSWERS] == [True, True, False]
+    assert [answers(server, protocol) for protocol in ANSWERS] == [True, True, False]
     held.pop().close()
     eventually(lambda: answers(server, "http"))
     for connection in held:
@@ -131,22 +131,24 @@ def test_a_full_door_leaves_the_others_open(serve):
 
 def test_when_buffers_are_full_the_largest_request_goes(serve):
     server = serve(before="limits.BUFFERED_BYTES = 100_000")
-    for door, request in requests(SPAM + bytes(200_000)).items():
+    for protocol, request in requests(SPAM + bytes(200_000)).items():
         with contextlib.suppress(ConnectionError):
-            (connection := server.connect(door)).sendall(request[:-20])
+            (connection := server.connect(protocol)).sendall(request[:-20])
         wait_until_closed(connection)
-        assert f"{door} dropped=memory" in server.log
-        assert answers(server, door)
+        assert f"{protocol} dropped=memory" in server.log
+        assert answers(server, protocol)
 
 
 def test_garbage_and_cut_connections_leave_nothing_behind(serve):
     server = serve()
-    for door, request in requests(SPAM).items():
+    for protocol, request in requests(SPAM).items():
         for data in (b"", b"\xff" * 50 + b"\r\n\r\n", request[:9], request[:-9], request):
-            with server.connect(door) as connection:
+            with server.connect(protocol) as connection:
                 connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, b"\1" + bytes(7))
                 connection.sendall(data)
-        assert answers(server, door)
-    counts = [f'connections{{door="{door}"}} {int(door == "http")}.0' for door in ANSWERS]
+        assert answers(server, protocol)
+    counts = [
+        f'connections{{door="{protocol}"}} {int(protocol == "http")}.0' for protocol in ANSWERS
+    ]
     eventually(lambda: all(count in server.http("/metrics")[1] for count in counts))
     assert "Error" not in server.log

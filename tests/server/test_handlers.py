@@ -1,4 +1,4 @@
-"""The mail doors of a running server, with the real spamc where it can ask."""
+"""spamd and the milter of a running server, with the real spamc where it can ask."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from server.helpers import FORGED, HAM, SPAM, inserted, mail, text
+from server.helpers import FORGED, HAM, MILTER_HELLO, SPAM, inserted, mail, milter_mail, text
 from waiting import eventually
 
 from hamsift.filter import Filter
@@ -75,7 +75,7 @@ def test_teaching_over_tcp_needs_the_option(serve, spamc):
     assert spamc(serve("--allow-teaching"), "-x", "-L", "ham", input=SPAM)[0] == 0
 
 
-def test_every_door_gives_the_command_lines_verdict(serve, hamsift, model, tmp_path):
+def test_every_protocol_gives_the_command_lines_verdict(serve, hamsift, model, tmp_path):
     mixed = mail("spam", 5, body=f"{text('spam', 1)} {text('ham', 2)}").replace(b"spam.", b"")
     large = mail("ham", 6, body=" ".join(f"{text('ham', n)}\r\n" for n in range(3000)))
     server = serve()
@@ -107,6 +107,25 @@ def test_the_milter_rejects_only_when_asked(serve):
     strict = serve("--reject-above", "90%")
     assert strict.milter(SPAM) == [(b"y", b"550 5.7.1 This message looks like spam\0")]
     assert strict.milter(HAM)[-1] == (b"c", b"")
+
+
+def test_in_shadow_one_header_is_added_and_nothing_else_happens(serve, spamc):
+    server = serve("--shadow", "--reject-above", "0.5")
+    other_filters = mail("spam", 1, extra=FORGED)
+    replies = server.milter(other_filters)
+    assert [command for command, _ in replies] == [b"i", b"c"]
+    status = inserted(replies)["X-Hamsift-Status"]
+    assert status.startswith("Yes, ")
+    tagged = f"X-Hamsift-Status: {status}\r\n".encode() + other_filters
+    assert spamc(server, "-E", input=other_filters) == (0, tagged)
+    assert b"Spam: False ; 4.9 / 5.0" in server.spamd("REPORT", SPAM)
+
+
+def test_mails_that_are_sent_without_waiting_are_answered_in_order(serve):
+    large = SPAM + b"prize " * 100_000
+    sent = MILTER_HELLO + b"".join(map(milter_mail, [large, HAM, SPAM] * 3))
+    answers = re.findall(rb"X-Spam-Status\0(\w+)", serve().exchange("milter", sent))
+    assert answers == [b"Yes", b"No", b"Yes"] * 3
 
 
 @pytest.mark.parametrize("fault", [BREAK_FILTER, "limits.MESSAGE_BYTES = 300"])

@@ -103,7 +103,7 @@ def test_replies_have_the_shape_that_clients_expect():
     assert reply("SYMBOLS") == status + b"Content-length: 12\r\n" + spam + b"HAMSIFT_SPAM"
     assert reply("REPORT", version=(1, 2)).startswith(status + spam + b"Yes, ")
     assert reply("REPORT_IFSPAM", "ham").endswith(b"0\r\nSpam: False ; -7.0 / 5.0\r\n\r\n")
-    assert reply("REPORT_IFSPAM").endswith(rb"pr\xedze\r\n" + b"\n")
+    assert reply("REPORT_IFSPAM").endswith(rb'+7.00 "pr\xedze\r\n"' + b"\n")
 
 
 def test_process_and_headers_replace_forged_verdicts():

@@ -42,6 +42,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="keep each verdict in this file for 30 days, for 'hamsift history' and the web page",
     )
     parser.add_argument(
+        "--shadow",
+        action="store_true",
+        help="try hamsift out: add only X-Hamsift-Status, and remove and refuse nothing",
+    )
+    parser.add_argument(
         "--allow",
         metavar="NETWORK",
         type=_networks,
@@ -88,6 +93,7 @@ def run(args: Namespace) -> int:
             token=_token(),
             require_token=args.require_token,
             reject_above=args.reject_above,
+            shadow=args.shadow,
             history=args.history and args.history.expanduser(),
         )
     )

@@ -49,6 +49,7 @@ class Options:
     require_token: bool
     reject_above: float | None
     history: Path | None
+    shadow: bool
 
 
 def serve(options: Options) -> None:
@@ -64,7 +65,7 @@ def serve(options: Options) -> None:
         history = History(options.history) if options.history else None
         if history:
             history.write()  # so that a wrong path is reported now
-        service = Service(_open_models(options, listeners, cleanup), history)
+        service = Service(_open_models(options, listeners, cleanup), history, shadow=options.shadow)
         cleanup.callback(service.close)
         uvloop.run(Daemon(options, service).run(listeners))
     log.info("stopped")
@@ -159,9 +160,9 @@ class Daemon:
     async def _protocol_factory(self, listener: Listener) -> Callable[[], asyncio.Protocol]:
         options = self.options
         if listener.protocol == "spamd":
-            return SpamdHandler(self.service, may_teach=_can_teach(listener, options)).connect
+            return partial(SpamdHandler, self.service, _can_teach(listener, options))
         if listener.protocol == "milter":
-            return MilterHandler(self.service, reject_above=options.reject_above).connect
+            return partial(MilterHandler, self.service, options.reject_above)
         always = listener.is_exposed or options.require_token
         access = Access(self.token, listener.is_unix, always, options.allow_teaching)
         return await HttpDoor(self.service, access).protocol_factory()

@@ -1,145 +1,193 @@
-"""Run the spamd and milter state machines on connections."""
+"""Run the spamd and milter state machines on connections.
+
+They are plain protocols, since asyncio's streams would cost more than a verdict does.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import os
 import socket
-from asyncio import StreamReader, StreamWriter
-from typing import cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from hamsift.message.tagging import verdict_headers
 from hamsift.server import milter, spamd
 from hamsift.server.connections import Connection
+from hamsift.server.headers import headers_for
 from hamsift.server.offload import is_light
 from hamsift.server.service import Asker, Service
 
-READ_BYTES = 256 * 1024
+Request = TypeVar("Request")
 
 
-class Handler:
-    def __init__(self, service: Service) -> None:
-        self.service = service
+class Handler(asyncio.Protocol, Generic[Request]):
+    """Answers a connection's requests one at a time, and reads no more than it can deal with."""
 
-    def connect(self) -> asyncio.Protocol:
-        return asyncio.StreamReaderProtocol(StreamReader(), self._connected)
+    _tasks: ClassVar[set[asyncio.Task[None]]] = set()  # the event loop holds them only weakly
+    _is_answering = _is_clogged = _has_ended = False
 
-    async def _connected(self, reader: StreamReader, writer: StreamWriter) -> None:
-        try:
-            if not writer.is_closing():
-                await self.talk(reader, writer, cast(Connection, writer.transport.get_protocol()))
-        except OSError:
-            pass  # the peer has gone
-        finally:
-            writer.close()
-
-    async def talk(self, reader: StreamReader, writer: StreamWriter, link: Connection) -> None:
+    async def answer(self, request: Request) -> bytes:
         raise NotImplementedError
 
+    def advance(self) -> None:
+        """Deal with what has been received, up to the next whole request."""
+        raise NotImplementedError
 
-async def _send(writer: StreamWriter, data: bytes) -> None:
-    if writer.is_closing():
-        raise ConnectionResetError
-    writer.write(data)
-    await writer.drain()
+    def connection_made(self, transport: Any) -> None:
+        self.transport: asyncio.Transport = transport
+        self.link = cast(Connection, transport.get_protocol())
 
+    def eof_received(self) -> bool:
+        self._has_ended = True
+        return self._is_answering  # whether to stay open for the reply
 
-def _acknowledge_now(writer: StreamWriter) -> None:
-    """After a frame that gets no reply, Postfix would wait 40 ms for TCP's delayed ACK."""
-    own = writer.get_extra_info("socket")
-    if own.family != socket.AF_UNIX and hasattr(socket, "TCP_QUICKACK"):
-        own.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+    def pause_writing(self) -> None:
+        self._is_clogged = True
+        self.transport.pause_reading()
 
+    def resume_writing(self) -> None:
+        self._is_clogged = False
+        self.transport.resume_reading()
 
-class SpamdHandler(Handler):
-    def __init__(self, service: Service, *, may_teach: bool) -> None:
-        super().__init__(service)
-        self.may_teach = may_teach
-
-    async def talk(self, reader: StreamReader, writer: StreamWriter, link: Connection) -> None:
-        parser = spamd.Reader()
-        if not (data := await reader.read(READ_BYTES)):
-            return  # a check that the port is open
-        try:
-            while (request := parser.feed(data)) is None:
-                link.hold(parser.size)
-                data = await reader.read(READ_BYTES)
-            link.hold(len(request.mail))
-            with link.working():
-                reply = await self._answer(request)
-        except spamd.Refusal as refusal:
-            self.service.failed(Asker("spamd"), refusal)
-            await _send(writer, spamd.error_reply(refusal))
-            # Closing on a peer that is still sending would reset it, and lose the reply.
-            writer.write_eof()
-            while await reader.read(READ_BYTES):
-                pass
+    def received(self) -> None:
+        if self._is_answering:
+            self.transport.pause_reading()
         else:
-            await _send(writer, reply)
+            self.advance()
 
-    async def _answer(self, request: spamd.Request) -> bytes:
+    def begin(self, request: Request) -> None:
+        self._is_answering = True
+        self._tasks.add(task := asyncio.create_task(self._reply(request)))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _reply(self, request: Request) -> None:
+        try:
+            with self.link.working():
+                reply = await self.answer(request)
+        except ConnectionError:
+            return
+        self._is_answering = False
+        if not self.transport.is_closing():
+            self.transport.write(reply)
+            self.advance()
+        if self._is_answering or self.transport.is_closing():
+            return
+        if self._has_ended:
+            self.transport.close()
+        elif not self._is_clogged:
+            self.transport.resume_reading()
+
+
+class SpamdHandler(Handler[spamd.Request]):
+    def __init__(self, service: Service, may_teach: bool) -> None:
+        self._service = service
+        self._may_teach = may_teach
+        self._reader: spamd.Reader | None = spamd.Reader()  # until the request is whole or refused
+
+    def data_received(self, data: bytes) -> None:
+        if not (reader := self._reader):
+            return
+        try:
+            request = reader.feed(data)
+        except spamd.Refusal as refusal:
+            self._reader = None
+            self._service.failed(Asker("spamd"), refusal)
+            self.transport.write(spamd.error_reply(refusal))
+            # Closing on a peer that is still sending would reset it, and lose the reply.
+            self.transport.write_eof()
+            return
+        self.link.hold(len(request.mail) if request else reader.size)
+        if request:
+            self._reader = None
+            self.begin(request)
+
+    def eof_received(self) -> bool:
+        if self._reader and self._reader.has_begun:  # else it only checked that the port is open
+            self.data_received(b"")
+        return super().eof_received()
+
+    def advance(self) -> None:
+        self.transport.close()  # a connection carries one request
+
+    async def answer(self, request: spamd.Request) -> bytes:
         if request.verb in spamd.VERBS_WITHOUT_MAIL:
             return spamd.PONG if request.verb == "PING" else b""
-        asker = Asker("spamd", request.user)
+        asker, shadow = Asker("spamd", request.user, request.teacher), self._service.shadow
         try:
             if request.verb == "TELL":
                 return await self._tell(asker, request)
             if not is_light(request.mail):
-                verdict = await self.service.classify(asker, request.mail)
-                return await asyncio.to_thread(spamd.verdict_reply, request, verdict)
+                verdict = await self._service.classify(asker, request.mail)
+                return await asyncio.to_thread(spamd.verdict_reply, request, verdict, shadow)
             explained = request.verb in spamd.REPORT_VERBS
-            judge = self.service.explain if explained else self.service.classify
-            return spamd.verdict_reply(request, await judge(asker, request.mail))
+            verdict = await self._service.classify(asker, request.mail, with_reasons=explained)
+            return spamd.verdict_reply(request, verdict, shadow)
         except Exception as error:
-            self.service.failed(asker, error)
+            self._service.failed(asker, error)
             return spamd.error_reply(error)
 
     async def _tell(self, asker: Asker, request: spamd.Request) -> bytes:
-        if not self.may_teach:
+        if not self._may_teach:
             reason = "teaching needs a Unix socket, or a server run with --allow-teaching"
             raise spamd.Refusal(reason, os.EX_NOPERM)
         changed = False
         if (lesson := request.lesson()) == "forget":
-            changed = await self.service.forget(asker, [request.mail]) > 0
+            changed = await self._service.forget(asker, [request.mail]) > 0
         elif lesson:
-            tally = await self.service.learn(asker, [(request.mail, lesson)])
+            tally = await self._service.learn(asker, [(request.mail, lesson)])
             changed = not tally["already_known"]
         return spamd.tell_reply(lesson, changed)
 
 
-class MilterHandler(Handler):
-    def __init__(self, service: Service, *, reject_above: float | None) -> None:
-        super().__init__(service)
-        self.reject_above = reject_above
+class MilterHandler(Handler[milter.Mail]):
+    def __init__(self, service: Service, reject_above: float | None) -> None:
+        self._service = service
+        self._reject_above = None if service.shadow else reject_above
+        self._session = milter.Session(only_adds=service.shadow)
 
-    async def talk(self, reader: StreamReader, writer: StreamWriter, link: Connection) -> None:
-        session = milter.Session()
+    def data_received(self, data: bytes) -> None:
+        self._session.receive(data)
+        self.received()
+
+    def advance(self) -> None:
+        session = self._session
         try:
-            while not session.ended and (data := await reader.read(READ_BYTES)):
-                event = None
-                for event in session.feed(data):
-                    if isinstance(event, milter.Mail):
-                        with link.working():
-                            event = await self._answer(event)
-                    await _send(writer, event)
-                if event is None:
-                    _acknowledge_now(writer)
-                if session.between_mails:
-                    link.rest()
-                else:
-                    link.hold(session.size)
+            replies, mail = session.advance()
         except milter.ProtocolError as error:
-            self.service.failed(Asker("milter"), error)
+            self._service.failed(Asker("milter"), error)
+            self.transport.close()
+            return
+        if replies:
+            self.transport.write(replies)
+        if mail:
+            self.link.hold(len(mail.raw) + session.size)
+            self.begin(mail)
+        elif session.ended:
+            self.transport.close()
+        elif session.between_mails:
+            self.link.rest()
+        else:
+            if not replies:
+                self._acknowledge_now()
+            self.link.hold(session.size)
 
-    async def _answer(self, mail: milter.Mail) -> bytes:
-        asker = Asker("milter", queue_id=mail.queue_id, recipients=tuple(mail.recipients))
+    def _acknowledge_now(self) -> None:
+        """After a frame that gets no reply, Postfix would wait 40 ms for TCP's delayed ACK."""
+        own = self.transport.get_extra_info("socket")
+        if own.family != socket.AF_UNIX and hasattr(socket, "TCP_QUICKACK"):
+            own.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
+    async def answer(self, mail: milter.Mail) -> bytes:
+        asker = Asker("milter", mail.login or "", "", mail.queue_id, tuple(mail.recipients))
+        if mail.login is not None:
+            await self._service.learn_sent(asker, bytes(mail.raw))
+            return milter.ACCEPT
         try:
-            verdict = await self.service.classify(asker, bytes(mail.raw))
+            verdict = await self._service.classify(asker, bytes(mail.raw))
         except Exception as error:
             # Whatever went wrong, the mail goes on, without a verdict.
-            self.service.failed(asker, error)
-            return mail.pass_with([])
-        limit = self.reject_above
+            self._service.failed(asker, error)
+            return self._session.pass_with(mail, [])
+        limit = self._reject_above
         if limit is not None and verdict.label == "spam" and verdict.probability > limit:
             return milter.REJECT
-        return mail.pass_with(verdict_headers(verdict.label, verdict.probability, verdict.score))
+        return self._session.pass_with(mail, headers_for(verdict, self._service.shadow))

@@ -6,8 +6,6 @@ A frame is a four-byte length, a command byte and data. A connection carries man
 from __future__ import annotations
 
 import struct
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hamsift.errors import HamsiftError
@@ -16,15 +14,18 @@ from hamsift.message.tagging import OWN_HEADERS
 
 VERSION = 6
 ADDRESS_BYTES = 256  # the longest that SMTP allows
-ADD_HEADERS, CHANGE_HEADERS = 0x01, 0x10
+ADD_HEADERS, CHANGE_HEADERS, QUARANTINE = 0x01, 0x10, 0x20
 
 # Steps that the mail server may skip: connect, HELO, end of headers, unknown and DATA.
 SKIPPED_STEPS = 0x01 | 0x02 | 0x40 | 0x100 | 0x200
 NO_HEADER_REPLY, NO_RECIPIENT_REPLY, NO_BODY_REPLY = 0x80, 0x8000, 0x80000
 WANTED_STEPS = SKIPPED_STEPS | NO_HEADER_REPLY | NO_RECIPIENT_REPLY | NO_BODY_REPLY
 
-_FRAME_HEAD = struct.Struct("!IB")
+_FRAME_HEAD = struct.Struct("!Ic")
 _OWN_HEADERS = {name.encode(): name for name in OWN_HEADERS}
+_MACROS = (b"i", b"auth_authen", b"auth_type")
+# What stands on top of a forged header that cannot be deleted, if the verdict has no such header.
+_OVERRULING = {"x-spam-status": ("X-Spam-Status", "Unsure"), "x-spam-flag": ("X-Spam-Flag", "NO")}
 
 
 class ProtocolError(HamsiftError):
@@ -38,6 +39,7 @@ def frame(command: bytes, data: bytes = b"") -> bytes:
 ACCEPT = frame(b"a")
 CONTINUE = frame(b"c")
 REJECT = frame(b"y", b"550 5.7.1 This message looks like spam\0")
+_TO_JUNK = frame(b"q", b"This message looks like spam\0")
 
 
 @dataclass
@@ -46,9 +48,10 @@ class Mail:
 
     raw: bytearray = field(default_factory=bytearray)
     queue_id: str = ""
+    login: str | None = None  # of a sender who has logged in; the body is then not kept
     recipients: list[str] = field(default_factory=list)
     in_body: bool = False
-    forged: Counter[str] = field(default_factory=Counter)
+    forged: dict[str, int] = field(default_factory=dict)  # the copies of each header
 
     def add_recipient(self, data: bytes) -> None:
         if len(self.recipients) < RECIPIENTS:
@@ -57,24 +60,14 @@ class Mail:
     def add_header(self, data: bytes) -> None:
         name, _, value = data.partition(b"\0")
         if own := _OWN_HEADERS.get(name.strip().lower()):
-            self.forged[own] += 1
+            self.forged[own] = self.forged.get(own, 0) + 1
         if len(self.raw) <= MESSAGE_BYTES:
             self.raw += b"%s: %s\r\n" % (name, value.removesuffix(b"\0"))
 
     def add_body(self, data: bytes) -> None:
-        if len(self.raw) <= MESSAGE_BYTES:
+        if len(self.raw) <= MESSAGE_BYTES and self.login is None:
             self.raw += data if self.in_body else b"\r\n" + data
         self.in_body = True
-
-    def pass_with(self, headers: list[tuple[str, str]]) -> bytes:
-        """The reply that lets it through with these headers on top, and no forged ones."""
-        deletions = [
-            _edit(b"m", number, name, "")
-            for name, copies in self.forged.items()
-            for number in range(min(copies, FORGED_HEADERS), 0, -1)  # so that no number shifts
-        ]
-        insertions = [_edit(b"i", 0, name, value) for name, value in reversed(headers)]
-        return b"".join([*deletions, *insertions, CONTINUE])
 
 
 def _address(data: bytes) -> str:
@@ -87,11 +80,13 @@ def _edit(command: bytes, number: int, name: str, value: str) -> bytes:
 
 
 class Session:
-    """One connection. `feed` yields bytes to send, and each whole `Mail`, which needs a reply."""
+    """One connection. Call `receive`, and then `advance` until it gives no mail."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, only_adds: bool = False) -> None:
         self.ended = False
+        self._only_adds = only_adds
         self._buffer = bytearray()
+        self._actions = ADD_HEADERS | CHANGE_HEADERS
         self._steps = 0
         self._macros: dict[bytes, bytes] = {}
         self._mail: Mail | None = None
@@ -105,45 +100,70 @@ class Session:
     def between_mails(self) -> bool:
         return self._mail is None and not self._buffer
 
-    def feed(self, data: bytes) -> Iterator[bytes | Mail]:
-        buffer = self._buffer
-        buffer += data
-        while len(buffer) >= _FRAME_HEAD.size and not self.ended:
-            length, command = _FRAME_HEAD.unpack_from(buffer)
+    def receive(self, data: bytes) -> None:
+        self._buffer += data
+
+    def advance(self) -> tuple[bytes, Mail | None]:
+        """The replies to send now, and the next whole mail, if any, which needs a reply too."""
+        buffer, start, replies, mail = self._buffer, 0, [], None
+        while len(buffer) - start >= _FRAME_HEAD.size and not (mail or self.ended):
+            length, command = _FRAME_HEAD.unpack_from(buffer, start)
             if not 0 < length <= MESSAGE_BYTES:
                 raise ProtocolError("not a milter request")
-            if len(buffer) < 4 + length:
-                return
-            data = bytes(buffer[5 : 4 + length])
-            del buffer[: 4 + length]
-            if result := self._obey(chr(command), data):
-                yield result
+            if len(buffer) < (end := start + 4 + length):
+                break
+            result = self._obey(command, bytes(buffer[start + _FRAME_HEAD.size : end]))
+            if isinstance(result, Mail):
+                mail = result
+            elif result:
+                replies.append(result)
+            start = end
+        del buffer[:start]
+        return b"".join(replies), mail
 
-    def _obey(self, command: str, data: bytes) -> bytes | Mail | None:
+    def pass_with(self, mail: Mail, headers: list[tuple[str, str]]) -> bytes:
+        """The reply that lets a mail through with these headers on top, and no forged ones.
+
+        maddy cannot delete a header. There ours stand above the forged ones, and spam is
+        quarantined, by which maddy means Junk. Postfix, where it means "on hold", can delete.
+        """
+        edits, named = [], {name.lower() for name, _ in headers}
+        if self._actions & CHANGE_HEADERS:
+            for name, copies in mail.forged.items():
+                numbers = range(min(copies, FORGED_HEADERS), 0, -1)  # so that no number shifts
+                edits += [_edit(b"m", number, name, "") for number in numbers]
+        elif not self._only_adds:
+            headers = headers + [_OVERRULING[name] for name in mail.forged if name not in named]
+        edits += [_edit(b"i", 0, name, value) for name, value in reversed(headers)]
+        if self._actions & QUARANTINE and "x-spam-flag" in named:
+            edits.append(_TO_JUNK)
+        return b"".join([*edits, CONTINUE])
+
+    def _obey(self, command: bytes, data: bytes) -> bytes | Mail | None:
         match command:
-            case "L":  # a header
+            case b"L":  # a header
                 self._current().add_header(data)
                 return None if self._steps & NO_HEADER_REPLY else CONTINUE
-            case "B":  # a piece of the body
+            case b"B":  # a piece of the body
                 self._current().add_body(data)
                 return None if self._steps & NO_BODY_REPLY else CONTINUE
-            case "D":  # macros for the next step
+            case b"D":  # macros for the next step
                 self._note_macros(data[1:].split(b"\0"))
                 return None
-            case "M":  # MAIL FROM
-                return self._begin_mail()
-            case "R":  # RCPT TO
+            case b"M":  # MAIL FROM
+                return self._begin_mail(data)
+            case b"R":  # RCPT TO
                 self._current().add_recipient(data)
                 return None if self._steps & NO_RECIPIENT_REPLY else CONTINUE
-            case "E":  # the end of the body
+            case b"E":  # the end of the body
                 return self._end_mail(data)
-            case "O":
+            case b"O":
                 return self._negotiate(data)
-            case "A" | "K" | "Q":  # abort, next client, quit
+            case b"A" | b"K" | b"Q":  # abort, next client, quit
                 self._reset()
-                self.ended = command == "Q"
+                self.ended = command == b"Q"
                 return None
-            case "C" | "H" | "T" | "N" | "U":  # steps that an old server cannot skip
+            case b"C" | b"H" | b"T" | b"N" | b"U":  # steps that an old server cannot skip
                 return CONTINUE
         raise ProtocolError("unknown milter command")
 
@@ -151,22 +171,24 @@ class Session:
         if len(data) < 12:
             raise ProtocolError("not a milter request")
         version, actions, steps = struct.unpack_from("!III", data)
-        needed = ADD_HEADERS | CHANGE_HEADERS
-        if actions & needed != needed:
-            raise ProtocolError("the mail server does not let milters change headers")
+        if not actions & ADD_HEADERS:
+            raise ProtocolError("the mail server does not let milters add headers")
+        against_forgery = actions & CHANGE_HEADERS or actions & QUARANTINE
+        self._actions = ADD_HEADERS | (0 if self._only_adds else against_forgery)
         self._steps = steps & WANTED_STEPS
-        return frame(b"O", struct.pack("!III", min(version, VERSION), needed, self._steps))
+        return frame(b"O", struct.pack("!III", min(version, VERSION), self._actions, self._steps))
 
     def _note_macros(self, words: list[bytes]) -> None:
         for braced, value in zip(words[::2], words[1::2], strict=False):
-            if (name := braced.strip(b"{}")) in (b"i", b"auth_authen", b"auth_type"):
-                self._macros[name] = value[:64]
+            if (name := braced.strip(b"{}")) in _MACROS:
+                self._macros[name] = value[:ADDRESS_BYTES]
 
-    def _begin_mail(self) -> bytes:
-        if self._macros.get(b"auth_authen") or self._macros.get(b"auth_type"):
-            self._reset()
-            return ACCEPT
+    def _begin_mail(self, data: bytes) -> bytes:
         self._mail = Mail()
+        if login := self._macros.get(b"auth_authen"):
+            self._mail.login = login.decode(errors="replace")
+        elif self._macros.get(b"auth_type"):
+            self._mail.login = _address(data)
         return CONTINUE
 
     def _end_mail(self, data: bytes) -> Mail:

@@ -45,6 +45,8 @@ class UserModels:
             return self.path(user).exists()
         except InputError:
             return False
+        except OSError as error:
+            raise ModelError(f"cannot read the folder {self._folder}: {error.strerror}") from None
 
     @contextlib.asynccontextmanager
     async def borrow(self, user: str) -> AsyncIterator[Filter]:
@@ -102,7 +104,7 @@ class Models:
         return bool(user) and self.users is not None and not self.users.exists(user)
 
     def to_ask(self, protocol: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
-        if user and self.users is not None and self.users.exists(user):
+        if user and self.users is not None:
             return self._own_if_taught(self.users, user, self.shared(protocol))
         return contextlib.nullcontext(self.shared(protocol))
 
@@ -112,8 +114,9 @@ class Models:
     ) -> AsyncIterator[Filter]:
         async with contextlib.AsyncExitStack() as borrowed:
             try:
-                own = await borrowed.enter_async_context(users.borrow(user))
-                model = own if min(own.lessons) >= ENOUGH_LESSONS else model
+                if users.exists(user):
+                    own = await borrowed.enter_async_context(users.borrow(user))
+                    model = own if min(own.lessons) >= ENOUGH_LESSONS else model
             except ModelError as error:
                 log.warning("%s; the site's model answers instead", error)
             yield model

@@ -32,6 +32,7 @@ log = logging.getLogger("hamsift")
 class Asker(NamedTuple):
     protocol: str
     user: str = ""
+    teacher: str = ""  # who teaches, if that is not the user
     queue_id: str = ""
     recipients: tuple[str, ...] = ()  # which the milter has in place of a user
 
@@ -47,7 +48,8 @@ def _escape(name: str) -> str:
 
 
 class Service:
-    def __init__(self, models: Models, history: History | None = None) -> None:
+    def __init__(self, models: Models, history: History | None, *, shadow: bool) -> None:
+        self.shadow = shadow
         self.models = models
         self.history = history
         self.recorder = Recorder(history) if history else None
@@ -62,7 +64,9 @@ class Service:
         if self.recorder is not None:
             self.recorder.close()
 
-    async def classify(self, asker: Asker, content: Content) -> Verdict:
+    async def classify(
+        self, asker: Asker, content: Content, *, with_reasons: bool = False
+    ) -> Verdict:
         started = perf_counter()
         vector = await self.offload.run(vector_of, content)
         async with self.models.to_ask(asker.protocol, asker.user) as model:
@@ -70,6 +74,8 @@ class Service:
         if self.recorder is not None:
             users = asker.recipients or (asker.user,)
             self.recorder.add(Answered(time(), asker.protocol, users, content, vector, verdict, {}))
+        if with_reasons:
+            verdict = await asyncio.to_thread(model.explain, content)
         self._judged(asker, content, verdict, started)
         return verdict
 
@@ -89,6 +95,9 @@ class Service:
         """If any message cannot be read, none is learned."""
         lessons = [await self._read(make_lesson, content, label) for content, label in pairs]
         return await self._teach(asker, lessons)
+
+    async def learn_sent(self, asker: Asker, head: bytes) -> None:
+        pass
 
     async def correct(self, asker: Asker, number: int, label: str | None) -> dict[str, int]:
         """Teach the message of an entry in the history or, with no label, forget it."""

@@ -10,9 +10,11 @@ import re
 import zlib
 from dataclasses import dataclass
 
+from hamsift import reasons
 from hamsift.errors import HamsiftError, ModelError
 from hamsift.limits import MESSAGE_BYTES, REQUEST_HEAD_BYTES
-from hamsift.message.tagging import splice, verdict_headers
+from hamsift.message.tagging import OWN_HEADERS, splice
+from hamsift.server.headers import headers_for
 from hamsift.verdict import Explanation, Verdict
 
 VERBS_WITHOUT_MAIL = {"PING", "SKIP"}
@@ -20,7 +22,8 @@ REPORT_VERBS = {"REPORT", "REPORT_IFSPAM"}
 VERBS = {"CHECK", "SYMBOLS", "PROCESS", "HEADERS", "TELL", *REPORT_VERBS, *VERBS_WITHOUT_MAIL}
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 THRESHOLD = 5.0
-REPORTED_TOKENS = 8
+REPORTED_REASONS = 8
+SITE_PREFIX = "site:"  # before a user's name: the lesson is theirs, but for the site's model
 
 _REQUEST_LINE = re.compile(r"([A-Z_]+) SPAMC/(\d{1,3})\.(\d{1,3})")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -43,7 +46,13 @@ class Request:
 
     @property
     def user(self) -> str:
-        return self.headers.get("user", "")
+        """Whose model the request is for, or "" for the site's."""
+        name = self.headers.get("user", "")
+        return "" if name.startswith(SITE_PREFIX) else name
+
+    @property
+    def teacher(self) -> str:
+        return self.headers.get("user", "").removeprefix(SITE_PREFIX)
 
     def lesson(self) -> str | None:
         """What a TELL asks: "spam", "ham", "forget", or None if it only concerns remote lists."""
@@ -71,6 +80,10 @@ class Reader:
     def size(self) -> int:
         """The bytes that it holds."""
         return len(self._buffer)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._buffer or self._request)
 
     def feed(self, data: bytes) -> Request | None:
         ended = not data
@@ -142,16 +155,13 @@ def _within_limit(size: int) -> int:
     return size
 
 
-def points(verdict: Verdict) -> float:
-    """The score, kept on the verdict's side of the threshold: Exim compares nothing else."""
-    if verdict.label == "spam":
-        return max(verdict.score, THRESHOLD)
-    return min(verdict.score, THRESHOLD - 0.1)
-
-
-def verdict_reply(request: Request, verdict: Verdict) -> bytes:
-    head = [f"Spam: {verdict.label == 'spam'} ; {points(verdict):.1f} / {THRESHOLD}"]
-    body = _body(request, verdict)
+def verdict_reply(request: Request, verdict: Verdict, shadow: bool = False) -> bytes:
+    is_spam = verdict.label == "spam" and not shadow
+    # The points stay on the verdict's side of the threshold, since Exim compares nothing else.
+    points = max(verdict.score, THRESHOLD) if is_spam else min(verdict.score, THRESHOLD - 0.1)
+    head = [f"Spam: {is_spam} ; {points:.1f} / {THRESHOLD}"]
+    is_bare = request.verb == "CHECK" or (request.verb == "REPORT_IFSPAM" and not is_spam)
+    body = b"" if is_bare else _body(request, verdict, shadow)
     # Exim speaks version 1.2, and needs `Spam:` straight after the status line.
     if request.verb != "CHECK" and request.version >= (1, 3):
         head.insert(0, f"Content-length: {len(body)}")
@@ -180,24 +190,21 @@ def _reply(head: list[str], body: bytes) -> bytes:
     return "\r\n".join(["SPAMD/1.1 0 EX_OK", *head, "", ""]).encode() + body
 
 
-def _body(request: Request, verdict: Verdict) -> bytes:
-    verb = request.verb
-    if verb == "CHECK" or (verb == "REPORT_IFSPAM" and verdict.label != "spam"):
-        return b""
-    if verb == "SYMBOLS":
+def _body(request: Request, verdict: Verdict, shadow: bool) -> bytes:
+    if request.verb == "SYMBOLS":
         return f"HAMSIFT_{verdict.label.upper()}".encode()
-    headers = verdict_headers(verdict.label, verdict.probability, verdict.score)
-    if verb in REPORT_VERBS:
-        return _report(dict(headers)["X-Spam-Status"], verdict)
-    tagged = splice(request.mail, headers)
-    blank = _BLANK_LINE.search(tagged) if verb == "HEADERS" else None
+    headers = headers_for(verdict, shadow)
+    if request.verb in REPORT_VERBS:
+        return _report(headers[0][1], verdict)
+    tagged = splice(request.mail, headers, replacing=() if shadow else OWN_HEADERS)
+    blank = _BLANK_LINE.search(tagged) if request.verb == "HEADERS" else None
     return tagged[: blank.end()] if blank else tagged
 
 
 def _report(status: str, verdict: Verdict) -> bytes:
-    """X-Spam-Status's value, then the strongest evidence. Exim may put it all in a header."""
-    evidence = verdict.evidence[:REPORTED_TOKENS] if isinstance(verdict, Explanation) else []
-    lines = [f"{e.contribution:+6.2f} {e.field:<14} {_ascii(e.token)[:50]}" for e in evidence]
+    """X-Spam-Status's value, then the strongest reasons. Exim may put it all in a header."""
+    found = reasons.strongest(verdict, REPORTED_REASONS) if isinstance(verdict, Explanation) else []
+    lines = [f"{reason.contribution:+6.2f} {_ascii(reason.text)}" for reason in found]
     return "\n".join([status, *lines, ""]).encode()
 
 
