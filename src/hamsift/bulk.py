@@ -82,7 +82,8 @@ class Labelled(Partition):
         for record in self.partition:
             if isinstance(record, Record):
                 taught = record.taught and record.label in (None, self.label)
-                yield Record(record.source, record.content, self.label if taught else None, taught)
+                label, role = (self.label, None) if taught else (None, record.role or record.label)
+                yield Record(record.source, record.content, label, taught, role, record.user)
             else:
                 yield record
 

@@ -66,8 +66,8 @@ def test_an_index_names_files_beside_it(tmp_path, read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (lzma.compress(MAIL), "unpack it"),
-        (b"PK\x03\x04" + bytes(50), "not a readable spreadsheet"),
+        (lzma.compress(MAIL)[:-9], "xz-compressed data is damaged"),
+        (b"PK\x03\x04" + bytes(50), "archive is damaged"),
         (b'[\n {\n  "text": "a"\n ', "not valid JSON"),
     ],
     ids=["xz", "zip", "json"],

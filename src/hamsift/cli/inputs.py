@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Callable, Iterable, Iterator
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     from hamsift.dask.cluster import Cluster
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 HOPELESS_RECORDS = 1000  # a source that opens with so many bad records is refused as a whole
 NO_LABELS = "no labels: give it after --spam or --ham, or name its --label-column"
+NO_FOLDER_LABELS = "no labels: give it after --spam, --ham or --maildirs"
 
 
 def add_arguments(parser: ArgumentParser, placeholder: str = "PATH", help: str = "") -> None:
@@ -33,7 +34,7 @@ def add_arguments(parser: ArgumentParser, placeholder: str = "PATH", help: str =
         "paths",
         nargs="*",
         metavar=placeholder,
-        help=help or "a message, mailbox, folder or table, or - for standard input",
+        help=help or "a message, mailbox, folder, archive or table, or - for standard input",
     )
     parser.add_argument("--text", help="a plain text, in place of files")
     options.add_columns(parser)
@@ -69,10 +70,22 @@ def given(args: Namespace) -> Iterator[Partition]:
 
 
 def opened(
-    args: Namespace, path: str, *, labels: bool = False, need_labels: bool = False
+    args: Namespace, path: str, *, labels: bool = False, need_labels: bool = False, **choices: Any
 ) -> Iterator[Partition]:
-    """A source's partitions. If it seems to have nothing usable, asking for the first raises."""
-    found = _partitions(args, path, labels)
+    """A source's partitions. If it seems to have nothing usable, asking for the first raises.
+
+    What was skipped is said after the last. Further keywords are those of `sources.partitions`.
+    """
+    skipped = sources.Skipped()
+    found = _partitions(path, labels=labels, skipped=skipped, **options.columns(args), **choices)
+    yield from _unless_hopeless(path, found, need_labels)
+    for line in skipped.report() if _file_of(path) == path else ():
+        warn(line)
+
+
+def _unless_hopeless(
+    path: str, found: Iterator[Partition], need_labels: bool
+) -> Iterator[Partition]:
     seen, faults = [], []
     for partition in found:
         seen.append(partition)
@@ -80,7 +93,9 @@ def opened(
             if isinstance(record, BadRecord):
                 faults.append(record)
             elif need_labels and record.taught and not record.label:
-                faults.append(BadRecord(path, NO_LABELS))
+                faults.append(
+                    BadRecord(path, NO_FOLDER_LABELS if os.path.isdir(path) else NO_LABELS)
+                )
             else:
                 yield from _emptied(seen)
                 yield from found
@@ -107,19 +122,25 @@ def guarded(partitions: Iterable[Partition]) -> Iterator[Partition]:
 
 
 def _file_of(path: str) -> str:
-    """`inbox.mbox:17` names a record of a file, as the commands themselves do."""
+    """`inbox.mbox:17` and `mail.zip/a.eml` name records of a file, as the commands print them."""
+    if path == "-" or os.path.lexists(path):
+        return path
     file, _, number = path.rpartition(":")
-    is_record = number.isdecimal() and not os.path.lexists(path) and os.path.isfile(file)
-    return file if is_record else path
+    if number.isdecimal() and os.path.isfile(file):
+        return file
+    archive = path
+    while archive and not os.path.lexists(archive):
+        archive = os.path.dirname(archive)
+    return archive if os.path.isfile(archive) else path
 
 
-def _partitions(args: Namespace, path: str, labels: bool) -> Iterator[Partition]:
+def _partitions(path: str, **choices: Any) -> Iterator[Partition]:
     file = _file_of(path)
-    found = sources.partitions(file, labels=labels, **options.columns(args))
+    found = sources.partitions(file, **choices)
     if file == path:
         return found
     for record in chain.from_iterable(found):
-        if record.source == path or (record.source == file and path.endswith(":1")):
+        if path in (record.source, f"{record.source}:1"):
             return iter([Batch([record])])
     raise InputError(f"{path}: there is no such record")
 

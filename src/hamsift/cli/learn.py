@@ -2,10 +2,12 @@
 
 A message that is taught twice counts once, and one that is taught again with the other label
 moves. Labelled sources (a table, an index, a Google Takeout mbox) need neither --spam nor --ham.
-After one of those, what the source itself labels otherwise is left out.
+After one of those, what the source itself labels otherwise is left out, and so are trash, drafts
+and sent mail.
 
 Example:
   hamsift learn --spam ~/Maildir/.Junk --ham ~/Maildir
+  hamsift learn --maildirs /var/vmail
   hamsift learn messages.csv takeout.mbox
   hamsift learn --spam --text "Claim your prize now"
 """
@@ -13,15 +15,18 @@ Example:
 from __future__ import annotations
 
 import os
+from collections import Counter
+from functools import partial
 from itertools import chain, islice
 
 from hamsift import bulk, sources
 from hamsift.cli import FAILED, inputs, options, output
+from hamsift.sources import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Collection, Iterable, Iterator
 
     from hamsift.sources import Partition
     from hamsift.store.state import Lesson
@@ -36,8 +41,16 @@ def add_arguments(parser: ArgumentParser) -> None:
             nargs="*",
             action="extend",
             metavar="PATH",
-            help=f"messages, mailboxes, folders or tables of {label}, or - for standard input",
+            help=f"files, folders or archives of {label}, or - for standard input",
         )
+    parser.add_argument(
+        "--maildirs",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="PATH",
+        help="Maildirs, or a folder of them: Junk is spam, and what was read or filed is ham",
+    )
     inputs.add_arguments(parser, "LABELLED", "a source that carries its own labels")
     parser.add_argument(
         "--ignore-labels",
@@ -53,25 +66,29 @@ def run(args: Namespace) -> int:
     wanted = _wanted(args)
     paths = [path for path, _ in wanted]
     inputs.check(args, paths)
+    # A folder that is named by itself is not read again, with another label, as part of its parent.
+    named = {os.path.realpath(path) for path in paths} if any(map(os.path.isdir, paths)) else ()
     # Every source is tried before the first lesson, so that a wrong one changes nothing.
-    found = [_tried(args, path, label, keep=not n) for n, (path, label) in enumerate(wanted)]
+    found = [_tried(args, *source, named, keep=not n) for n, source in enumerate(wanted)]
     if args.text is not None:
         found = [[bulk.Labelled(inputs.text_partition(args.text), _bare_label(args))]]
+    left_out: Counter[str] = Counter()
     with (
         options.open_filter(args) as filter,
         options.open_cluster(args) as cluster,
         inputs.Work("Learning", paths, args.jobs, cluster) as work,
     ):
-        made = work.results(bulk.lessons, chain.from_iterable(found))
-        counts = filter.learn_lessons(_taught(made), cluster.workspace() if cluster else None)
-    left_out = work.done - sum(counts.values())
-    output.print_counts(counts | {"left_out": left_out, "bad": work.faults}, as_json=args.json)
-    if left_out and any(label for _, label in wanted):
-        output.warn(
-            "left out what its source calls trash, drafts, sent or the other label "
-            "(--ignore-labels teaches it all)"
-        )
-    return FAILED if left_out and left_out == work.done else work.status()
+        made = work.results(partial(bulk.each, _lesson), chain.from_iterable(found))
+        lessons = _lessons_among(made, left_out)
+        counts = filter.learn_lessons(lessons, cluster.workspace() if cluster else None)
+    counts |= {"left_out": left_out.total(), "bad": work.faults}
+    output.print_counts(counts, as_json=args.json)
+    if left_out:
+        kinds = ", ".join(f"{role} ({count:,})" for role, count in left_out.most_common())
+        is_told = args.spam is not None or args.ham is not None
+        hint = "; --ignore-labels teaches it all" if is_told and not args.maildirs else ""
+        output.warn(f"left out what its source calls {kinds}{hint}")
+    return FAILED if left_out and left_out.total() == work.done else work.status()
 
 
 def _wanted(args: Namespace) -> list[tuple[str, str | None]]:
@@ -79,7 +96,7 @@ def _wanted(args: Namespace) -> list[tuple[str, str | None]]:
     wanted: list[tuple[str, str | None]] = [
         (path, label) for label in LABELS for path in getattr(args, label) or []
     ]
-    wanted += [(path, None) for path in args.paths]
+    wanted += [(path, None) for path in args.maildirs + args.paths]
     bare = [label for label in LABELS if getattr(args, label) == []]
     if args.text is not None:
         if wanted or len(bare) != 1:
@@ -92,7 +109,10 @@ def _wanted(args: Namespace) -> list[tuple[str, str | None]]:
     if bare:
         args.parser.error(f"--{bare[0]} needs a path after it, or --text")
     if not wanted:
-        args.parser.error("give --spam PATH, --ham PATH or a labelled source")
+        args.parser.error("give --spam PATH, --ham PATH, --maildirs PATH or a labelled source")
+    for path in args.maildirs:
+        if path == "-" or os.path.isfile(path):
+            args.parser.error(f"--maildirs takes folders, and {path} is not one")
     if both := set(args.spam or []) & set(args.ham or []):
         args.parser.error(f"{min(both)} follows both --spam and --ham")
     return wanted
@@ -102,19 +122,38 @@ def _bare_label(args: Namespace) -> str:
     return "ham" if args.spam is None else "spam"
 
 
-def _tried(args: Namespace, path: str, label: str | None, *, keep: bool) -> Iterable[Partition]:
+def _tried(
+    args: Namespace, path: str, label: str | None, named: Collection[str], *, keep: bool
+) -> Iterable[Partition]:
     """Raise if the source is unusable. What can be read again is not held open meanwhile."""
 
     def partitions() -> Iterator[Partition]:
-        labels = not (label and args.ignore_labels)
-        for partition in inputs.opened(args, path, labels=labels, need_labels=not label):
+        for partition in inputs.opened(
+            args,
+            path,
+            labels=not (label and args.ignore_labels),
+            need_labels=not label,
+            maildirs=not label and path in args.maildirs,
+            elsewhere=named,
+        ):
             yield bulk.Labelled(partition, label) if label else partition
 
     trial = partitions()
     first = list(islice(trial, 1))
-    held = keep or not sources.is_repeatable(path)
+    held = keep or not first or not sources.is_repeatable(path)
     return inputs.guarded(chain(first, trial) if held else partitions())
 
 
-def _taught(made: Iterable[list[Lesson | None]]) -> Iterator[Lesson]:
-    return (lesson for lessons in made for lesson in lessons if lesson is not None)
+def _lesson(record: Record) -> Lesson | Record:
+    """A record's lesson. Of one that is left out, only what says why comes back from a worker."""
+    return bulk.lesson(record) or Record(record.source, b"", role=record.role)
+
+
+def _lessons_among(
+    made: Iterable[list[Lesson | Record]], left_out: Counter[str]
+) -> Iterator[Lesson]:
+    for item in chain.from_iterable(made):
+        if isinstance(item, Record):
+            left_out[str(item.role)] += 1
+        else:
+            yield item

@@ -8,9 +8,19 @@ from __future__ import annotations
 
 import os
 
+from hamsift.errors import InputError
 from hamsift.sources import files
-from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record, UnknownLabel
-from hamsift.sources.stream import check, is_repeatable, size
+from hamsift.sources.record import (
+    PARTITION_BYTES,
+    BadRecord,
+    Batch,
+    Options,
+    Partition,
+    Record,
+    Skipped,
+    UnknownLabel,
+)
+from hamsift.sources.stream import Stream, check, is_repeatable, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,11 +32,13 @@ __all__ = [
     "Batch",
     "Partition",
     "Record",
+    "Skipped",
     "UnknownLabel",
     "check",
     "is_repeatable",
     "partitions",
     "records",
+    "records_of",
     "size",
 ]
 
@@ -39,9 +51,22 @@ def partitions(path: str | os.PathLike[str], **choices: Any) -> Iterator[Partiti
         from hamsift.sources import folders
 
         return folders.partitions(path, options)
-    return files.partitions(path, options)
+    return files.partitions(Stream(path, options.cwd), options)
 
 
 def records(path: str | os.PathLike[str], **choices: Any) -> Iterator[Record | BadRecord]:
     for part in partitions(path, **choices):
         yield from part
+
+
+def records_of(data: bytes, name: str) -> Iterator[Record | BadRecord]:
+    """The records of an uploaded file, without their labels. No other file is ever opened.
+
+    Nothing is raised: a file that cannot be used gives one `BadRecord`.
+    """
+    blocks = (data[at : at + PARTITION_BYTES] for at in range(0, len(data), PARTITION_BYTES))
+    try:
+        for part in files.partitions(Stream(name, blocks=blocks), Options("", labels=False)):
+            yield from part
+    except InputError as error:
+        yield files.unreadable(name, error)

@@ -1,36 +1,75 @@
-"""Hand a file, or standard input, to the reader for its kind."""
+"""Hand a file, standard input or a member of an archive to the reader for its kind.
+
+Each reader is imported when it is needed, because most commands read one mail or one mbox.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from hamsift import limits
 from hamsift.errors import InputError
+from hamsift.message import formats
 from hamsift.message.charset import decode
 from hamsift.sources import kinds, mbox
-from hamsift.sources.record import BadRecord, Batch, Record, oversized
+from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record, oversized
 from hamsift.sources.splitter import is_mbox
-from hamsift.sources.stream import Stream
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from hamsift.sources.record import Options, Partition
+from hamsift.sources.stream import BombError, Stream
 
 PARQUET = b"PAR1\x15"
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
-def partitions(path: str, options: Options, *, collections: bool = True) -> Iterator[Partition]:
-    """Without `collections`, the file is an mbox or one message, and never a table or a list."""
-    with Stream(path, options.cwd) as stream:
+def partitions(stream: Stream, options: Options, *, tables: bool = True) -> Iterator[Partition]:
+    """Open and read a stream. Without `tables`, it is never taken for a table or an index."""
+    with stream:
         head = stream.head
-        if is_mbox(kinds.start(head)) and not _holds_one_mail(stream):
+        if stream.format in (formats.TAR, formats.ZIP):
+            yield from _archive(stream, options)
+        elif is_mbox(kinds.start(head)) and not _holds_one_mail(stream):
             stream.skip(head.index(b"From "))
             yield from mbox.partitions(stream, options)
-        elif collections and (found := _collection(stream, options)) is not None:
+        elif tables and (found := _collection(stream, options)) is not None:
             yield from found
         elif kinds.start(head):
             yield Batch([one_message(stream)], len(head))
+
+
+def in_tree(stream: Stream, options: Options) -> Iterator[Partition]:
+    """Read one file among many. It is a table only if named like one, and fails by itself."""
+    is_member = not stream.is_local
+    try:
+        yield from partitions(stream, options, tables=stream.suffix in kinds.COLLECTION_SUFFIXES)
+    except InputError as error:
+        if is_member and isinstance(error, BombError):
+            raise
+        yield Batch([unreadable(stream.name, error)])
+
+
+def unreadable(name: str, error: InputError) -> BadRecord:
+    return BadRecord(name, str(error).removeprefix(f"{name}: "))
+
+
+def one_message(stream: Stream, *, mail: bool = False) -> Record | BadRecord:
+    """The whole file as one mail, or else as one text. With `mail`, it is never a text."""
+    is_outlook = _is_outlook(stream)
+    if not is_outlook and (reason := formats.refusal(stream.head)):
+        return BadRecord(stream.name, reason)
+    data = stream.whole(limits.MESSAGE_BYTES)
+    if data is None:
+        return oversized(stream.name)
+    if not data:
+        return BadRecord(stream.name, "the file is empty")
+    if is_outlook:
+        from hamsift.sources import outlook
+
+        return outlook.record(stream.name, data)
+    data = formats.out_of_emlx(data)
+    if mail or stream.suffix == ".eml" or is_mbox(data) or kinds.is_mail(data):
+        return Record(stream.name, data)
+    if not stream.is_local and stream.name.endswith("/index"):
+        return BadRecord(stream.name, "an index cannot be followed in an archive: unpack it first")
+    return Record(stream.name, decode(data))
 
 
 def _holds_one_mail(stream: Stream) -> bool:
@@ -38,45 +77,45 @@ def _holds_one_mail(stream: Stream) -> bool:
     return stream.suffix == ".eml" or stream.name.split("/")[-2:-1] in (["cur"], ["new"])
 
 
-def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
-    head, name = stream.head, stream.name
-    if head.startswith(PARQUET):  # whose cells may look like a mail's headers
-        from hamsift.sources import tables
+def _is_outlook(stream: Stream) -> bool:
+    """The mark of a large .msg file may lie beyond its head."""
+    format = stream.format
+    return format == formats.OUTLOOK or (format == formats.OFFICE and stream.suffix == ".msg")
 
-        return tables.of_parquet(stream, options)
-    if stream.suffix == ".eml" or kinds.is_surely_mail(head, stream.suffix):
+
+def _archive(stream: Stream, options: Options) -> Iterator[Partition]:
+    from hamsift.sources import archives
+    from hamsift.sources.groups import grouped
+
+    return grouped(
+        place.filed(part)
+        for member, place in archives.members(stream, options)
+        for part in in_tree(member, options)
+    )
+
+
+def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
+    head, format = stream.head, stream.format
+    if not format and (stream.suffix == ".eml" or kinds.is_surely_mail(head, stream.suffix)):
         return None
-    if kinds.is_archive(head):
-        raise InputError(f"{name}: this is an archive: unpack it first")
     from hamsift.sources import index, lines, tables
 
-    if head.startswith(kinds.SPREADSHEETS):
+    if format == formats.PARQUET:
+        return tables.of_parquet(stream, options)
+    if format == formats.OFFICE and not _is_outlook(stream):
         return tables.of_spreadsheet(stream, options)
     sample = kinds.first_lines(head)
-    if not sample or kinds.is_binary(head) or is_mbox(head):
+    if format or not sample or formats.is_binary(head) or is_mbox(head):
         return None
     is_named_table = stream.suffix in kinds.TABLE_SUFFIXES
-    if not is_named_table and kinds.is_index(sample, name):
+    if stream.is_local and not is_named_table and kinds.is_index(sample, stream.name):
         return index.partitions(stream, options)
     is_json = kinds.is_json_lines(sample) or kinds.is_json_document(head)
     # A table's texts may look like anything.
-    if stream.suffix in JSON_SUFFIXES or (is_json and not kinds.has_labelled_rows(sample)):
+    if stream.suffix in kinds.JSON_SUFFIXES or (is_json and not kinds.has_labelled_rows(sample)):
         from hamsift.sources import objects
 
         return objects.partitions(stream, options)
     if kinds.is_word_counts(sample) and not kinds.has_labelled_rows(sample):
         return lines.word_count_partitions(stream, options)
     return tables.of_text(stream, options)
-
-
-def one_message(stream: Stream, *, mail: bool = False) -> Record | BadRecord:
-    """The whole file as one mail, or else as one text."""
-    data = stream.whole(limits.MESSAGE_BYTES)
-    if data is None:
-        return oversized(stream.name)
-    if mail or stream.suffix == ".eml" or is_mbox(data) or kinds.is_mail(data):
-        return Record(stream.name, data)
-    if kinds.is_binary(data):
-        reason = "not mail, a table or text (text in UTF-16 needs a byte-order mark)"
-        return BadRecord(stream.name, reason)
-    return Record(stream.name, decode(data))

@@ -1,146 +1,198 @@
-"""Read a folder: a Maildir, a corpus with an `index`, or a tree of files."""
+"""Read a folder on disk: a Maildir, a corpus with an `index`, or a tree of files and Maildirs."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from hamsift.errors import InputError
-from hamsift.sources import files, kinds, labels, listing
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Partition, Record
-from hamsift.sources.stream import Stream, failure
+from hamsift.sources import files, folder_names, kinds, listing, places
+from hamsift.sources.groups import grouped
+from hamsift.sources.places import BOXES, Place
+from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Options, Partition
+from hamsift.sources.stream import Stream, failure, uncompressed_name
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+# What a user's Maildir is called, where it is not called after the user.
+MAILDIR_NAMES = ("maildir", ".maildir", "mail", ".mail")
+# However small these are, they may hold more than one worker should be given.
+SPLIT_SUFFIXES = kinds.COLLECTION_SUFFIXES + kinds.ARCHIVE_SUFFIXES
 
-    from hamsift.sources.record import Options
+# The kinds of what is skipped.
+SUBFOLDERS = "subfolders of a Maildir (name each one, or use learn --maildirs)"
+UNREAD = "unread mail in inboxes, which may be spam"
+NOT_IN_MAILDIR = "files that are not a Maildir's mail"
+NOT_MAIL_FOLDERS = "calendars, contacts and notes"
+SPECIAL = "broken links and special files"
 
-COLLECTIONS = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
-# What mail programs and file managers keep beside the mail.
-SIDECAR_STARTS = (".", "dovecot", "__macosx", "~$")
-SIDECAR_ENDS = (".msf", "rules.dat", "popstate.dat", "filterlog.html", ".plist", ".lock")
-SIDECARS = ("table_of_contents", "subscriptions", "thumbs.db", "desktop.ini")
-BOXES = ("cur", "new")  # of a Maildir
-UNTAUGHT = "untaught"
+Entry = os.DirEntry[str]
 
 
 def partitions(path: str, options: Options) -> Iterator[Partition]:
     index = os.path.join(path, "index")
-    if os.path.isfile(index):
+    if os.path.isfile(index) and not options.maildirs:
         with Stream(index, options.cwd) as stream:
             if kinds.is_index(kinds.first_lines(stream.head), index):
-                return files.partitions(index, options)
-    parent, name = os.path.split(os.path.abspath(path))
-    if name in BOXES and os.path.isdir(os.path.join(parent, "cur")):
-        return listing.grouped(_maildir([path], options))
-    return listing.grouped(_walk(path, options))
+                return files.partitions(Stream(index, options.cwd), options)
+    return grouped(_Tree(options).given(path))
 
 
-class _SmallFile(Partition):
-    """An mbox or a message that is not worth splitting."""
+class _Tree:
+    """One walk through a folder, in order of name."""
 
-    def __init__(self, path: str, size: int, options: Options) -> None:
-        self.path = path
-        self.size = size
+    def __init__(self, options: Options) -> None:
         self.options = options
+        self.skip = options.skipped.add
+        self.above: list[str] = []  # the real paths of the open folders, to notice a loop
 
-    def __iter__(self) -> Iterator[Record | BadRecord]:
-        for part in _file(self.path, self.options, collection=False):
-            yield from part
+    def given(self, path: str) -> Iterator[Partition]:
+        parent, name = os.path.split(os.path.abspath(path))
+        top = Place(labels=self.options.labels)
+        if self.options.maildirs:
+            return self.folder(path, top.inside(name), in_account=False)
+        if name in BOXES and os.path.isdir(os.path.join(parent, "cur")):
+            return self.messages(path, Place())
+        if _is_maildir(path):
+            return self.one_maildir(path)
+        return self.folder(path, top, in_account=False)
+
+    def one_maildir(self, path: str) -> Iterator[Partition]:
+        """Its subfolders are other mailboxes, which may well deserve the other label."""
+        for entry in _entries(path):
+            if entry.name in BOXES and entry.is_dir():
+                yield from self.messages(entry.path, Place())
+            elif _is_maildir(entry.path) and not self.is_read_elsewhere(entry):
+                self.skip(SUBFOLDERS, entry.path)
+
+    def folder(self, path: str, place: Place, *, in_account: bool) -> Iterator[Partition]:
+        """An account is one user's Maildir, with its subfolders. Nothing else in it is mail."""
+        entries = _entries(path)
+        is_maildir = _is_maildir(path)
+        is_inbox = os.path.basename(path).lower() in ("inbox", ".inbox")
+        if not in_account and self.is_account(path, entries):
+            in_account = is_inbox = True
+            place = place.but(user=_user(path))
+        self.above.append(os.path.realpath(path))
+        for entry in entries:
+            try:
+                if is_maildir and entry.name in BOXES:
+                    yield from self.messages(entry.path, place, is_inbox=is_inbox)
+                elif entry.is_dir():
+                    if not (is_maildir and entry.name == "tmp"):
+                        yield from self.subfolder(entry, place, in_account=in_account)
+                elif not places.is_sidecar(entry.name):
+                    yield from self.file(entry, place, is_stray=in_account or is_maildir)
+            except InputError as error:
+                yield Batch([files.unreadable(entry.path, error)])
+            except OSError as error:
+                yield Batch([BadRecord(entry.path, error.strerror or "unreadable")])
+        self.above.pop()
+
+    def is_account(self, path: str, entries: list[Entry]) -> bool:
+        name = os.path.basename(os.path.abspath(path))
+        if name.startswith(".") and name.lower() not in MAILDIR_NAMES:
+            return False  # one subfolder of an account
+        if not self.options.maildirs:
+            return _is_maildir(path) and any(map(_is_subfolder, entries))
+        return _is_maildir(path) or any(map(_is_subfolder, entries))
+
+    def subfolder(self, entry: Entry, place: Place, *, in_account: bool) -> Iterator[Partition]:
+        name = entry.name
+        if name.startswith("."):
+            why = None if _may_hold_mail(entry.path) else places.HIDDEN
+        elif places.is_sidecar(name):
+            return
+        else:
+            why = place.why_skip_folder(name)
+        if self.options.maildirs and in_account and _is_not_mail(name):
+            why = NOT_MAIL_FOLDERS
+        if why:
+            self.skip(why, entry.path)
+        elif os.path.realpath(entry.path) not in self.above and not self.is_read_elsewhere(entry):
+            yield from self.folder(entry.path, place.inside(name), in_account=in_account)
+
+    def file(self, entry: Entry, place: Place, *, is_stray: bool) -> Iterator[Partition]:
+        path, options = entry.path, self.options
+        if is_stray or options.maildirs:
+            self.skip(NOT_IN_MAILDIR, path)
+        elif why := place.why_skip_file(entry.name) or (None if entry.is_file() else SPECIAL):
+            self.skip(why, path)
+        elif not self.is_read_elsewhere(entry):
+            place, size = place.inside(entry.name), _size(entry)
+            if size <= PARTITION_BYTES and not uncompressed_name(path).endswith(SPLIT_SUFFIXES):
+                yield place.filed(listing.SmallFile(path, size, options))
+            else:
+                yield from map(place.filed, files.in_tree(Stream(path, options.cwd), options))
+
+    def messages(self, box: str, place: Place, *, is_inbox: bool = False) -> Iterator[Partition]:
+        """The mail in a Maildir's `cur` or `new`. What a user has read or filed is taken as ham."""
+        is_kept = self.options.maildirs and not (place.label or place.role)
+        place = place.but(label="ham") if is_kept else place
+        for entry in _entries(box):
+            if places.is_sidecar(entry.name) or not entry.is_file():
+                continue
+            flags = places.flags(entry.name)
+            if "T" in flags:
+                self.skip(places.DELETED, entry.path)
+            elif is_kept and is_inbox and "S" not in flags:
+                self.skip(UNREAD, entry.path)
+            else:
+                file = listing.MessageFile(entry.path, self.options.cwd, _size(entry), mail=True)
+                yield place.filed(file)
+
+    def is_read_elsewhere(self, entry: Entry) -> bool:
+        if not self.options.elsewhere:
+            return False
+        is_plain = self.above and not entry.is_symlink()
+        path = os.path.join(self.above[-1], entry.name) if is_plain else os.path.realpath(entry)
+        return path in self.options.elsewhere
 
 
-class _Filed(Partition):
-    """Records whose folder's name says what they are, where they do not say so themselves."""
-
-    def __init__(self, part: Partition, meaning: str) -> None:
-        self.part = part
-        self.size = part.size
-        self.meaning = meaning
-
-    def __iter__(self) -> Iterator[Record | BadRecord]:
-        for record in self.part:
-            if isinstance(record, Record) and record.taught and not record.label:
-                record.taught = self.meaning != UNTAUGHT
-                record.label = self.meaning if record.taught else None
-            yield record
-
-
-def _walk(folder: str, options: Options, above: tuple[str, ...] = ()) -> Iterator[Partition]:
-    entries = _entries(folder)
-    boxes = [entry for entry in entries if entry.name in BOXES and entry.is_dir()]
-    if boxes and _is_maildir(entries, boxes):
-        yield from _maildir([box.path for box in boxes], options)
-        return
-    above = (*above, os.path.realpath(folder))
-    for entry in entries:
-        meaning = _meaning(entry.name) if options.labels else None
-        for part in _entry(entry, options, above):
-            yield _Filed(part, meaning) if meaning else part
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _entries(folder: str) -> list[Entry]:
     try:
         with os.scandir(folder) as listed:
-            entries = [entry for entry in listed if not _is_sidecar(entry.name.lower())]
+            return sorted(listed, key=lambda entry: entry.name)
     except OSError as error:
         raise failure(folder, error) from None
-    return sorted(entries, key=lambda entry: entry.name)
 
 
-def _is_sidecar(name: str) -> bool:
-    return name.startswith(SIDECAR_STARTS) or name.endswith(SIDECAR_ENDS) or name in SIDECARS
-
-
-def _is_maildir(entries: list[os.DirEntry[str]], boxes: list[os.DirEntry[str]]) -> bool:
-    """Archives lose empty folders, but a tree may have a folder called `new` by chance."""
-    return boxes[0].name == "cur" or any(entry.name == "tmp" for entry in entries)
-
-
-def _maildir(boxes: list[str], options: Options) -> Iterator[Partition]:
-    """One mailbox, without those inside it, and without mail flagged as deleted."""
-    for box in boxes:
-        for entry in _entries(box):
-            if entry.is_file() and "T" not in entry.name.partition(":2,")[2]:
-                yield listing.MessageFile(entry.path, options.cwd, _size(entry), mail=True)
-
-
-def _entry(
-    entry: os.DirEntry[str], options: Options, above: tuple[str, ...]
-) -> Iterator[Partition]:
-    try:
-        if entry.is_dir():
-            if os.path.realpath(entry.path) not in above:
-                yield from _walk(entry.path, options, above)
-        elif entry.is_file():
-            name = entry.name.lower()
-            collection = name.removesuffix(".gz").endswith(COLLECTIONS)
-            if collection or _size(entry) > PARTITION_BYTES:
-                yield from _file(entry.path, options, collection=collection)
-            else:
-                yield _SmallFile(entry.path, _size(entry), options)
-    except InputError as error:
-        yield Batch([listing.unreadable(entry.path, error)])
-    except OSError as error:
-        yield Batch([BadRecord(entry.path, error.strerror or "unreadable")])
-
-
-def _file(path: str, options: Options, *, collection: bool) -> Iterator[Partition]:
-    try:
-        yield from files.partitions(path, options, collections=collection)
-    except InputError as error:
-        yield Batch([listing.unreadable(path, error)])
-
-
-def _size(entry: os.DirEntry[str]) -> int:
+def _size(entry: Entry) -> int:
     try:
         return entry.stat().st_size
     except OSError:
         return 0  # reading it will say what is wrong
 
 
-def _meaning(name: str) -> str | None:
-    name = name.lower().removesuffix(".gz").removesuffix(".mbox").removesuffix(".sbd")
-    name = name.removeprefix("inbox.")
-    if name in labels.UNTAUGHT_FOLDERS:
-        return UNTAUGHT
-    return "spam" if name in labels.SPAM_FOLDERS else labels.WORDS.get(name)
+def _is_maildir(path: str) -> bool:
+    """Archives lose empty folders, but a tree may have a folder called `new` by chance."""
+
+    def has(name: str) -> bool:
+        return os.path.isdir(os.path.join(path, name))
+
+    return has("cur") or (has("new") and (has("tmp") or os.path.basename(path).startswith(".")))
+
+
+def _may_hold_mail(hidden_folder: str) -> bool:
+    """One that cannot be entered is tried all the same, so that the user hears why it failed."""
+    return _is_maildir(hidden_folder) or not os.access(hidden_folder, os.X_OK)
+
+
+def _is_subfolder(entry: Entry) -> bool:
+    """Whether this is a mailbox that only an account has, such as `.Junk` or `INBOX`."""
+    name = entry.name.lower()
+    is_named_so = name == "inbox" or (name.startswith(".") and name not in MAILDIR_NAMES)
+    return is_named_so and _is_maildir(entry.path)
+
+
+def _is_not_mail(name: str) -> bool:
+    return places.mailbox_path(name)[0] in folder_names.NOT_MAIL
+
+
+def _user(account: str) -> str | None:
+    """`/home/ann/Maildir` is ann's, and `/var/vmail/example.org/ann` is ann@example.org's."""
+    names = os.path.abspath(account).split(os.sep)
+    while names[-1].lower() in MAILDIR_NAMES:
+        names.pop()
+    user, domain = names[-1], names[-2] if len(names) > 1 else ""
+    host, _, ending = domain.rpartition(".")
+    is_domain = host and ending.isalpha() and "@" not in user
+    return f"{user}@{domain}" if is_domain else user or None

@@ -8,6 +8,7 @@ from codecs import BOM_UTF8
 
 from hamsift.errors import InputError
 from hamsift.sources import labels, listing, spans
+from hamsift.sources.groups import grouped
 from hamsift.sources.record import BadRecord, Batch, Record
 from hamsift.sources.splitter import line_starts
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def partitions(stream: Stream, options: Options) -> Iterator[Partition]:
     folder = os.path.dirname(stream.name)
-    return listing.grouped(
+    return grouped(
         _entry(line, folder, options)
         for span in spans.partitions(stream, line_starts, _read_line, options)
         for line in span

@@ -5,21 +5,18 @@ from __future__ import annotations
 import os
 from codecs import BOM_UTF8
 
+from hamsift.message import formats
 from hamsift.sources import labels
 
 SAMPLE_BYTES = 64 * 1024
 SAMPLE_LINES = 20
-MAIL_HEADERS = {
-    *(b"from", b"to", b"cc", b"subject", b"date", b"message-id", b"reply-to", b"received"),
-    *(b"return-path", b"delivered-to", b"mime-version", b"content-type"),
-    b"content-transfer-encoding",
-}
-CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
+GMAIL_LABELS = b"X-Gmail-Labels:"  # the mark of a Google Takeout
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+COLLECTION_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES, ".parquet", ".xlsx", ".xls", ".ods")
+ARCHIVE_SUFFIXES = (".tar", ".tgz", ".zip")
 SEPARATORS = b"\t,;|"
 AS_TABS = bytes.maketrans(SEPARATORS, b"\t" * len(SEPARATORS))
-SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-ARCHIVES = (b"\xfd7zXZ\0", b"BZh91AY", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 
 
 def start(head: bytes) -> bytes:
@@ -34,8 +31,7 @@ def first_lines(head: bytes) -> list[bytes]:
 
 
 def _top(head: bytes) -> bytes:
-    """What comes before the first empty line."""
-    return start(head).partition(b"\n\n")[0].partition(b"\n\r\n")[0]
+    return formats.header_block(head[:SAMPLE_BYTES])
 
 
 def _mail_headers(top: bytes) -> int:
@@ -43,7 +39,7 @@ def _mail_headers(top: bytes) -> int:
     fields = (line.partition(b":") for line in top.split(b"\n"))
     names = {name.rstrip().lower() for name, colon, _ in fields if colon}
     is_padded = len(top) > SAMPLE_BYTES // 2  # which may have pushed them out of sight
-    return max(len(names & MAIL_HEADERS), is_padded)
+    return max(len(names.intersection(formats.USUAL_HEADERS)), is_padded)
 
 
 def opens_with_header(head: bytes) -> bool:
@@ -73,17 +69,6 @@ def _is_labelled_row(line: bytes) -> bool:
     """Whether a line has several cells, and a label in its first or its last."""
     cells = line.translate(AS_TABS).decode(errors="replace").lower().split("\t")
     return len(cells) > 1 and (cells[0] in labels.WORDS or cells[-1] in labels.SPELLINGS)
-
-
-def is_archive(head: bytes) -> bool:
-    return head.startswith(ARCHIVES) or head.startswith(b"ustar", 257)
-
-
-def is_binary(head: bytes) -> bool:
-    """Text may have a stray control byte, but not one in twenty."""
-    sample = head[:1000]
-    controls = len(sample) - len(sample.translate(None, CONTROLS))
-    return controls > max(len(sample) // 20, 2) or head.startswith(b"%PDF-")
 
 
 def is_json_lines(lines: list[bytes]) -> bool:

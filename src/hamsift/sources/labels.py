@@ -20,19 +20,6 @@ FLAGS = _meaning("spam", "1,true,wahr,vrai,verdadero") | _meaning(
 ANSWERS = FLAGS | {"yes": "spam", "no": "ham"}  # to the question "is it spam?"
 SPELLINGS = WORDS | ANSWERS
 
-# What mail programs call their folders, and Gmail its labels in its commoner languages.
-SPAM_FOLDERS = {
-    *("spam", "junk", "junk e-mail", "junk email", "junk mail", "bulk mail"),
-    *("спам", "迷惑メール", "垃圾邮件", "垃圾郵件", "스팸함"),
-}
-UNTAUGHT_FOLDERS = {
-    *("trash", "bin", "deleted items", "deleted messages", "drafts", "draft", "chat", "chats"),
-    *("sent", "sent items", "sent mail", "sent messages", "outbox", "unsent messages"),
-    *("papierkorb", "entwürfe", "gesendet", "corbeille", "brouillons", "messages envoyés"),
-    *("papelera", "borradores", "enviados", "lixeira", "rascunhos", "cestino", "bozze"),
-    *("корзина", "черновики", "отправленные", "ゴミ箱", "下書き", "送信済みメール"),
-}
-
 
 def spelling(value: object) -> str:
     """A cell in the form that the tables above have, if it is short enough to be in one."""

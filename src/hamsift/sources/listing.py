@@ -1,17 +1,13 @@
-"""Partitions that are lists of files, which a worker opens by itself."""
+"""Partitions that are small files, which a worker opens by itself."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from hamsift.errors import InputError
 from hamsift.sources import files
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Partition, Record
+from hamsift.sources.record import BadRecord, Options, Partition, Record
 from hamsift.sources.stream import Stream
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-OPENING_BYTES = 1024  # opening a file takes about as long as reading that much more of one
 
 
 class MessageFile(Partition):
@@ -31,35 +27,20 @@ class MessageFile(Partition):
             with Stream(self.path, self.cwd) as stream:
                 record = files.one_message(stream, mail=self.mail)
         except InputError as error:
-            record = unreadable(self.path, error)
+            record = files.unreadable(self.path, error)
         if isinstance(record, Record):
             record.label = self.label
         yield record
 
 
-class Group(Partition):
-    """Small partitions, one after another."""
+class SmallFile(Partition):
+    """An mbox or a message that is not worth splitting."""
 
-    def __init__(self) -> None:
-        self.parts: list[Partition] = []
-        self.size = 0
+    def __init__(self, path: str, size: int, options: Options) -> None:
+        self.path = path
+        self.size = size
+        self.options = options
 
     def __iter__(self) -> Iterator[Record | BadRecord]:
-        for part in self.parts:
+        for part in files.in_tree(Stream(self.path, self.options.cwd), self.options):
             yield from part
-
-
-def grouped(parts: Iterable[Partition]) -> Iterator[Partition]:
-    group = Group()
-    for part in parts:
-        group.parts.append(part)
-        group.size += part.size + OPENING_BYTES
-        if group.size >= PARTITION_BYTES:
-            yield group
-            group = Group()
-    if group.parts:
-        yield group
-
-
-def unreadable(path: str, error: InputError) -> BadRecord:
-    return BadRecord(path, str(error).removeprefix(f"{path}: "))

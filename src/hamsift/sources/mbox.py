@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hamsift.sources import labels, spans
+from hamsift.sources import spans
+from hamsift.sources.kinds import GMAIL_LABELS
 from hamsift.sources.record import Record
 from hamsift.sources.splitter import mailbox_header, message, message_starts
 
@@ -19,7 +20,12 @@ IMAP_DELETED = 0x00200000
 
 
 def partitions(stream: Stream, options: Options) -> Iterator[Partition]:
-    return spans.partitions(stream, message_starts, _read, options, name_alone=True)
+    found = spans.partitions(stream, message_starts, _read, options, name_alone=True)
+    if options.labels and GMAIL_LABELS in stream.head:
+        from hamsift.sources import takeout
+
+        return takeout.in_known_language(stream.name, found)
+    return found
 
 
 def _read(source: str, data: bytes, start: int, end: int, options: Options) -> Record | None:
@@ -31,14 +37,11 @@ def _read(source: str, data: bytes, start: int, end: int, options: Options) -> R
         _has(status, EXPUNGED) or _has(mailbox_header(mail, b"X-Mozilla-Status2:"), IMAP_DELETED)
     ):
         return None
-    header = mailbox_header(mail, b"X-Gmail-Labels:") if options.labels else None
-    if header is None:
-        return Record(source, mail)
-    names = _gmail_labels(header)
-    if names & labels.UNTAUGHT_FOLDERS:
-        return Record(source, mail, taught=False)
-    # A label called "Junk" is the user's own, and says as much as Gmail's.
-    return Record(source, mail, "spam" if names & labels.SPAM_FOLDERS else "ham")
+    if options.labels and mailbox_header(mail, GMAIL_LABELS) is not None:
+        from hamsift.sources import takeout
+
+        return takeout.labelled(source, mail)
+    return Record(source, mail)
 
 
 def _has(status: bytes | None, flag: int) -> bool:
@@ -46,13 +49,3 @@ def _has(status: bytes | None, flag: int) -> bool:
         return bool(int(status or b"0", 16) & flag)
     except ValueError:
         return False
-
-
-def _gmail_labels(header: bytes) -> set[str]:
-    text = " ".join(header.decode(errors="replace").split())
-    if "=?" in text:
-        from email.policy import default
-
-        text = str(default.header_factory("Subject", text[:10_000]))
-    # A label with a comma is in quotes, and none of Gmail's own has one.
-    return {labels.spelling(name) for name in "".join(text.split('"')[::2]).split(",")}

@@ -6,7 +6,7 @@ from hamsift import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Collection, Iterator, Mapping, Sequence
 
     from hamsift.message import Content
 
@@ -18,10 +18,11 @@ class Record:
     """One message: mail as `bytes`, plain text as `str`, a mapping of fields, or word counts.
 
     `source` says where it is. `taught` is false for mail that is known to be neither spam nor
-    good incoming mail, such as drafts and trash: it has no label and is never a lesson.
+    good incoming mail: it has no label and is never a lesson, and `role` says what it is instead,
+    such as "trash". `user` is whose mailbox holds it, where that can be told.
     """
 
-    __slots__ = ("content", "label", "source", "taught")
+    __slots__ = ("content", "label", "role", "source", "taught", "user")
 
     def __init__(
         self,
@@ -29,11 +30,15 @@ class Record:
         content: Content,
         label: str | None = None,
         taught: bool = True,
+        role: str | None = None,
+        user: str | None = None,
     ) -> None:
         self.source = source
         self.content = content
         self.label = label
         self.taught = taught
+        self.role = role
+        self.user = user
 
     def __repr__(self) -> str:
         return f"<Record {self.source} {self.label}>"
@@ -69,11 +74,32 @@ class UnknownLabel(BadRecord):
         super().__init__(source, f"unknown label {self.label!r}")
 
 
+class Skipped:
+    """The files and folders of a source that were passed over, counted by their kind."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, tuple[int, str]] = {}
+
+    def add(self, kind: str, path: str) -> None:
+        count, example = self._kinds.get(kind, (0, path))
+        self._kinds[kind] = count + 1, example
+
+    def report(self) -> list[str]:
+        return [
+            f"skipped {kind}: {example}" + (f" and {count - 1:,} more" if count > 1 else "")
+            for kind, (count, example) in self._kinds.items()
+        ]
+
+
 class Options:
     """How to read a source. `cwd` is what its path is relative to, wherever a worker runs.
 
     With `labels=False` its labels go unread. `label_names` gives "spam" or "ham" for each of a
     table's own labels. With `fields` or `id_column`, a table's row is a record with fields.
+
+    With `maildirs`, a folder holds users' Maildirs, and the mail that they kept is ham. A folder's
+    files and subfolders go unread if their real paths are in `elsewhere`. What else it has that
+    goes unread is added to `skipped`.
     """
 
     def __init__(
@@ -86,6 +112,9 @@ class Options:
         fields: Sequence[str] = (),
         labels: bool = True,
         label_names: Mapping[str, str] | None = None,
+        maildirs: bool = False,
+        elsewhere: Collection[str] = (),
+        skipped: Skipped | None = None,
     ) -> None:
         self.cwd = cwd
         self.text_column = text_column
@@ -94,6 +123,9 @@ class Options:
         self.fields = fields
         self.labels = labels
         self.label_names = label_names or {}
+        self.maildirs = maildirs
+        self.elsewhere = elsewhere
+        self.skipped = skipped or Skipped()
 
 
 class Partition:
