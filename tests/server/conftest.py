@@ -1,10 +1,15 @@
+import contextlib
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from server.helpers import Server, mail
+from server.mail_host import DOVECOT_2_4, UNSHARE
+from server.mail_site import MODEL, Site
 
 from hamsift.filter import Filter
 
@@ -22,6 +27,28 @@ def taught_model(tmp_path_factory):
 @pytest.fixture
 def model(taught_model, tmp_path):
     return Path(shutil.copy(taught_model, tmp_path))
+
+
+@pytest.fixture(scope="session")
+def new_site(need, program, executable, taught_model, tmp_path_factory):
+    """`with new_site(dovecot_version, options_of_serve) as site:` runs a mail site."""
+    for name in ("postfix", "dovecot", "sievec", "spamc", "ip", "unshare"):
+        program(name)
+    need(Path(DOVECOT_2_4).is_dir(), ".ci/mail-servers has not unpacked Dovecot 2.4")
+    need(os.geteuid() == 0 and not subprocess.call([*UNSHARE, "true"]), "namespaces need root")
+
+    @contextlib.contextmanager
+    def run(version, options="", *, per_user=False):
+        site = Site(tmp_path_factory.mktemp("host"), executable, options)
+        try:
+            site.run(f"cp {taught_model} {MODEL}")
+            site.start(version, per_user)
+            yield site
+        finally:
+            print(site.run("tail -n 50 /var/log/* /var/log/exim4/* 2>&1 || true"))
+            site.close()
+
+    return run
 
 
 @pytest.fixture

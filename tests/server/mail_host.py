@@ -5,6 +5,7 @@ mounted over every place that a mail server writes to. It vanishes with its firs
 """
 
 import ctypes
+import email
 import imaplib
 import smtplib
 import socket
@@ -21,7 +22,7 @@ DOVECOT_2_4 = "/opt/hamsift-dovecot-2.4"  # where .ci/mail-servers unpacks it
 BOOT = """
 ip link set lo up
 cp -a /etc/postfix /etc/passwd /etc/group .
-for folder in /run /var/lib /var/log /var/mail /var/spool /etc/dovecot; do
+for folder in /run /var/lib /var/log /var/mail /var/spool /etc/dovecot /etc/default; do
     mount -t tmpfs -o mode=755 none $folder
 done
 for name in postfix passwd group; do mount --bind $name /etc/$name; done
@@ -128,6 +129,13 @@ plain:
 """
 
 
+def verdicts(raw):
+    """The first word of each X-Spam-Status, and then each X-Spam-Flag."""
+    message = email.message_from_bytes(raw)
+    statuses = [status.split(",")[0] for status in message.get_all("X-Spam-Status", [])]
+    return statuses + message.get_all("X-Spam-Flag", [])
+
+
 class MailHost:
     def __init__(self, folder):
         self._first = subprocess.Popen(
@@ -168,14 +176,15 @@ class MailHost:
         eventually(lambda: connection.connect_ex(("127.0.0.1", port)) == 0)
         return connection
 
-    def send(self, raw, user, *, port=25, log_in=False):
+    def send(self, raw, *users, port=25, log_in=""):
         client = smtplib.SMTP(local_hostname="client.example")
         client.sock = self.connect(port)
         with client:
             client.getreply()
             if log_in:
-                client.login("sender", "secret")
-            client.sendmail("sender@elsewhere.example", [f"{user}@mail.example"], raw)
+                client.login(log_in, "secret")
+            recipients = [user if "@" in user else f"{user}@mail.example" for user in users]
+            client.sendmail("sender@elsewhere.example", recipients, raw)
 
     def mailbox(self, user):
         client = Mailbox(self.connect(143))

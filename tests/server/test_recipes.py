@@ -1,76 +1,34 @@
 """The files in recipes/, unchanged, with the real Postfix, Dovecot, Exim and procmail."""
 
-import email
 import json
-import os
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 from server.helpers import FORGED, HAM, SPAM, mail, text
-from server.mail_host import DOVECOT_2_4, DOVECOT_DIALECTS, EXIM, POSTFIX, ROOT, UNSHARE, MailHost
+from server.mail_host import DOVECOT_DIALECTS, EXIM, verdicts
+from server.mail_site import DOCS, HISTORY, INSTALLED, MODEL, RECIPES, UNIT
 from waiting import eventually
 
-RECIPES = ROOT / "recipes"
-DOCS = (ROOT / "docs/recipes.md").read_text()
-UNIT = (RECIPES / "systemd/hamsift.service").read_text()
-INSTALLED = "/opt/hamsift/bin/hamsift"
-MODEL = "/var/lib/hamsift/model.db"
 SMTP_PORTS = {"postfix": 25, "exim": 2525}
 
 
-def documented_commands(section):
-    """The first shell block under that heading, less what needs a running systemd."""
-    block = re.search(rf"^## {section}\n.*?```sh\n(.*?)```", DOCS, re.S | re.M)[1]
-    return re.sub(r"(?m)^systemctl .*", "", block)
-
-
-def start_hamsift(host, executable, *more):
-    """Run the unit's command, as root because the interpreter may be in root's home."""
-    command = re.search(r"^ExecStart=(.*)", UNIT.replace("\\\n", ""), re.M)[1]
-    command = " ".join([command.replace(INSTALLED, executable), *more])
-    as_group = "setpriv --regid hamsift --clear-groups"
-    host.run(f"{as_group} {command} > /var/log/hamsift 2>&1 & echo $! > /run/hamsift.pid")
-    eventually(lambda: "listens" in host.run("cat /var/log/hamsift 2>&1 || true"))
-
-
-def stop_hamsift(host):
-    host.run("kill $(cat /run/hamsift.pid)")
-    eventually(lambda: "stopped" in host.run("cat /var/log/hamsift"))
-    host.run("rm /var/log/hamsift")
-
-
 @pytest.fixture(scope="module", params=DOVECOT_DIALECTS)
-def host(request, need, program, executable, taught_model, tmp_path_factory):
-    for name in ("postfix", "dovecot", "sievec", "spamc", "ip", "unshare"):
-        program(name)
-    need(Path(DOVECOT_2_4).is_dir(), ".ci/mail-servers has not unpacked Dovecot 2.4")
+def host(request, new_site, program):
     exim = program("exim4", "/opt/hamsift-exim/usr/sbin")
-    need(os.geteuid() == 0 and not subprocess.call([*UNSHARE, "true"]), "namespaces need root")
-    host = MailHost(tmp_path_factory.mktemp("host"))
-    try:
-        host.run(f"cp {taught_model} {MODEL}")
-        # With users' models on, the recipe must still teach the site's.
-        start_hamsift(host, executable, "--users /var/lib/hamsift/users")
-        host.set_up_dovecot(request.param)
-        host.run(documented_commands("Dovecot") + "dovecot > /dev/null 2>&1")
-        host.run("cat > /etc/postfix/main.cf", POSTFIX)
-        host.run("cp /usr/share/postfix/master.cf.dist /etc/postfix/master.cf")
-        host.run(documented_commands("Postfix") + "postconf -F '*/*/chroot=n'; postfix start")
+    # With users' models on, the recipe must still teach the site's.
+    with new_site(request.param, "--users /var/lib/hamsift/users") as host:
         host.run("cp recipes/exim/hamsift.acl /var/lib; cat > /var/lib/exim.conf", EXIM)
         host.run("install -d -o Debian-exim /var/spool/exim4 /var/log/exim4")
         host.run(f"{exim} -C /var/lib/exim.conf -bd")
         yield host
-    finally:
-        print(host.run("tail -n 50 /var/log/* /var/log/exim4/* 2>&1 || true"))
-        host.close()
 
 
 @pytest.fixture
-def lessons(host, executable):
+def lessons(host):
     def count():
-        status = json.loads(host.run(f"{executable} status --json --model {MODEL}"))
+        [status] = host.hamsift(f"status --model {MODEL}")
         return status["spam"], status["ham"]
 
     return count
@@ -78,13 +36,7 @@ def lessons(host, executable):
 
 @pytest.fixture
 def user(request):
-    return re.sub(r"\W", "", request.node.name)[-40:]
-
-
-def verdicts(raw):
-    message = email.message_from_bytes(raw)
-    statuses = [status.split(",")[0] for status in message.get_all("X-Spam-Status", [])]
-    return statuses + message.get_all("X-Spam-Flag", [])
+    return re.sub(r"\W", "", request.node.name)[-40:].lower()
 
 
 def test_a_rescued_mail_teaches_and_its_like_reaches_the_inbox(host, lessons, user):
@@ -118,6 +70,23 @@ def test_deleting_or_sorting_junk_teaches_nothing(host, lessons, user):
     assert lessons() == before
 
 
+def test_uploading_into_junk_teaches(host, lessons, user):
+    spam, ham = lessons()
+    with host.mailbox(user) as mailbox:
+        mailbox.create("Junk")
+        assert mailbox.append("Junk", None, None, mail("spam", 2003))[0] == "OK"
+    assert lessons() == (spam + 1, ham)
+
+
+def test_a_users_own_sieve_rule_comes_first(host, user):
+    rule = 'require "fileinto"; if address :is "from" "sender0@spam.example" { fileinto "INBOX"; }'
+    host.run(f"install -d -o vmail /var/mail/{user}; cat > /var/mail/{user}/.dovecot.sieve", rule)
+    with host.mailbox(user) as mailbox:
+        for seed, folder in [(7000, "INBOX"), (7001, "Junk")]:
+            host.send(mail("spam", seed), user)
+            assert mailbox.receive()[0] == folder
+
+
 @pytest.mark.parametrize("port", SMTP_PORTS.values(), ids=SMTP_PORTS)
 class TestMailServer:
     def test_mail_is_tagged_and_forged_tags_are_removed(self, host, user, port):
@@ -134,18 +103,23 @@ class TestMailServer:
                 assert (folder, verdicts(raw)) == expected
                 assert raw.endswith(sent.partition(b"\r\n\r\n")[2]) and b"\tforged" not in raw
 
+    def test_the_history_names_the_recipient(self, host, user, port):
+        host.send(SPAM, user, port=port)
+        [entry] = eventually(lambda: host.hamsift(f"history {HISTORY} --user {user}"))
+        assert (entry["user"], entry["verdict"]) == (f"{user}@mail.example", "spam")
+
     def test_a_submission_is_left_untouched(self, host, user, port):
         sent = mail("spam", 3001, extra="X-Spam-Status: Mine\r\n")
-        host.send(sent, user, port=port, log_in=True)
+        host.send(sent, user, port=port, log_in="sender")
         with host.mailbox(user) as mailbox:
             assert verdicts(raw := mailbox.receive()[1]) == ["Mine"] and raw.endswith(sent)
 
-    def test_mail_passes_while_hamsift_is_down(self, host, executable, user, port):
-        stop_hamsift(host)
+    def test_mail_passes_while_hamsift_is_down(self, host, user, port):
+        host.stop_hamsift()
         try:
             host.send(SPAM, user, port=port)
         finally:
-            start_hamsift(host, executable)
+            host.start_hamsift()
         with host.mailbox(user) as mailbox:
             folder, raw = mailbox.receive()
         assert (folder, verdicts(raw)) == ("INBOX", [])
