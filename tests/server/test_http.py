@@ -40,6 +40,18 @@ def test_batches_keep_their_order_and_labels(serve):
     assert server.http("/v1/classify", []) == (200, [])
 
 
+def test_records(serve):
+    server = serve()
+    record = {"id": 17, "author": {"name": "Pill Depot"}, "html": "<p>Nice <b hidden>x</b>post</p>"}
+    assert server.http("/v1/inspect", record)[1]["text"] == "Nice post"
+    assert server.http("/v1/learn", record | {"label": "spam"}, token=True)[1]["learned"] == 1
+    evidence = server.http("/v1/explain", record | {"about": "word " * 100_000})[1]["evidence"]
+    assert "author.name:pill" in [item["token"] for item in evidence]
+    assert server.http("/v1/classify", record | {"tags": [1] * 2000})[0] == 413
+    assert server.http("/v1/classify", record | {"html": 5})[0] == 400
+    assert server.http("/v1/forget", {"id": "17"}, token=True)[1] == {"forgotten": 1}
+
+
 def test_bad_requests_name_their_cause(serve):
     server, as_json = serve(), {"Content-Type": "application/json"}
     for body, headers, status, reason in [

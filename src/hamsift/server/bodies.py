@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hamsift.errors import InputError, LimitError
 from hamsift.limits import BATCH_MESSAGES
 from hamsift.message.charset import decode
+from hamsift.message.records import Form
 from hamsift.server.offload import Content
 
 TYPES = ("message/rfc822", "application/json", "text/plain")
@@ -57,13 +58,36 @@ def _load(body: bytes) -> object:
 
 
 def _item(entry: object, place: str) -> Item:
-    if not isinstance(entry, dict) or ("text" in entry) == ("mail" in entry):
-        raise InputError(f'{place} must be an object with either "text" or "mail"')
-    for key in ("text", "mail", "label", "source"):
-        if not isinstance(entry.get(key, ""), str):
+    # An id alone is enough to forget a lesson by.
+    keys = entry.keys() & {"text", "html", "mail"} if isinstance(entry, dict) else set()
+    if (
+        not isinstance(entry, dict)
+        or not (keys or "id" in entry)
+        or ("mail" in keys and len(keys) > 1)
+    ):
+        raise InputError(f'{place} must be an object with either "text" or "mail", or with "html"')
+    record = dict(entry)
+    own = {key: record.pop(key) for key in ("mail", "label", "source") if key in record}
+    is_bare = record.keys() <= {"text"}
+    for key, value in (own | record if is_bare else own).items():
+        if not isinstance(value, str):
             raise InputError(f'"{key}" in {place} must be a string')
-    content = entry["text"] if "text" in entry else _from_base64(entry["mail"], place)
-    return Item(entry.get("source", place), content, entry.get("label"))
+    if "mail" in own:
+        record["text"] = _from_base64(own["mail"], place)
+    content = record["text"] if is_bare else _flat(record, place)
+    return Item(own.get("source", place), content, own.get("label"))
+
+
+def _flat(record: dict[str, object], place: str) -> dict[str, object]:
+    """The same record, checked, and with no nesting to hinder its way to another process."""
+    try:
+        form = Form(record)
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
+    fields: dict[str, list[str]] = {}
+    for name, value in form.fields:
+        fields.setdefault(name, []).append(value)
+    return {**fields, "id": form.id, "text": form.text, "html": form.html}
 
 
 def _from_base64(text: str, place: str) -> bytes:

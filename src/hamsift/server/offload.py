@@ -23,12 +23,18 @@ from hamsift.tokens import tokenise
 LIGHT_BYTES = 256 * 1024
 PROCESSES = 2
 
-Content = str | bytes  # a bare text, or a mail
+Content = str | bytes | dict[str, Any]  # a bare text, a mail, or a record that is not nested
 Result = TypeVar("Result")
 
 
+def size_of(content: Content) -> int:
+    if not isinstance(content, dict):
+        return len(content)
+    return sum(sum(map(len, it)) if isinstance(it, list) else len(it) for it in content.values())
+
+
 def is_light(content: Content) -> bool:
-    return len(content) <= LIGHT_BYTES
+    return size_of(content) <= LIGHT_BYTES
 
 
 def vector_of(content: Content) -> bytes:

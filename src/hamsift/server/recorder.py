@@ -17,7 +17,7 @@ from hamsift.errors import HamsiftError
 from hamsift.message import Message, read_and_identify
 from hamsift.server import metrics
 from hamsift.server.history import History, Judged, Taught
-from hamsift.server.offload import Content, Pool
+from hamsift.server.offload import Content, Pool, size_of
 from hamsift.tokens import describe, trim
 from hamsift.verdict import Verdict
 
@@ -114,7 +114,7 @@ class Recorder:
 def _size(event: Event) -> int:
     if isinstance(event, Taught):
         return EVENT_BYTES
-    return EVENT_BYTES + len(event.content) + len(event.vector)
+    return EVENT_BYTES + size_of(event.content) + len(event.vector)
 
 
 def _write(history: History, batch: list[Event]) -> None:
