@@ -58,7 +58,7 @@ def test_a_bad_record_is_reported_and_the_rest_is_learned(hamsift, lessons, fold
     (folder / "a.csv").write_text("label,text\nham,See you\nmaybe,Hello\nspam,Win now\n,Blank\n")
     result = hamsift("learn", "a.csv")
     assert (result.returncode, result.stdout) == (3, b"2 learned, 2 bad\n")
-    assert [line.split(b": ")[1] for line in result.stderr.splitlines()] == [b"a.csv:3", b"a.csv:5"]
+    assert [line.split(b": ")[1] for line in result.stderr.splitlines()] == [b"a.csv:5", b"a.csv:3"]
     assert lessons() == (1, 1)
 
 

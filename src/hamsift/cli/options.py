@@ -99,7 +99,7 @@ def add_jobs(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add(
         "--jobs",
-        type=_count,
+        type=count,
         metavar="N",
         help="how many processes work at once (default: all cores, on large inputs)",
     )
@@ -125,7 +125,7 @@ class _NoCluster:
         pass
 
 
-def _count(text: str) -> int:
+def count(text: str) -> int:
     from argparse import ArgumentTypeError
 
     if not text.isdecimal() or int(text) < 1:
