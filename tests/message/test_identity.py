@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import sys
 from email.message import EmailMessage, Message
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from hamsift.message import WordCounts, identity, read
+from hamsift.message import WordCounts, identities, identity, read
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures" / "mail").glob("*.eml"))
 HEAD = b"From: a@example.com\nSubject: Rent due\nDate: 4 Mar 2025\nMessage-ID: <1@example.com>\n"
@@ -25,6 +26,7 @@ MAIL = HEAD + b"\nHi,\nFrom May it is 5 \xe2\x82\xac.\n"
         MAIL.replace(b"From May", b">>From May"),
         MAIL.replace(b"Rent due", b"[SPAM] Rent\n due"),
         MAIL.replace(b"Rent due", b"[EXTERNAL] Rent due"),
+        MAIL.replace(b"Rent due", b"[EXT] Rent due"),
         MAIL.replace(b"Rent due", b"=?utf-8?q?Rent_due?="),
         b"Content-Transfer-Encoding: quoted-printable\n" + MAIL.replace(b"\xe2", b"=\n=E2"),
     ],
@@ -54,6 +56,35 @@ def test_digests_are_pinned_because_models_keep_them():
         "070c0d08c24f5d8c6a4c36cf83eb639c",
         "a99a20f2e951a30b7646d8e90a6fb3cf",
     ]
+
+
+# As format 1 gave them.
+FORMER = {
+    b"Subject: [EXT] Rent due": "b2ac8f19b6f78adc14476ecce5203f5b",
+    b"Subject: Re: [SPAM] Rent due": "55e4fa999d9d06cf6c8c407b2af1c633",
+    "Subject: Скидки только сегодня".encode("cp1251"): "e96b0511351971796e1aa64a17514d10",
+    "From: Иван Петров <a@b>".encode("cp1251")
+    + "\nSubject: 本日締切です".encode("shift_jis"): "35d21f0453e5c1c5ee5a6a771e83a830",
+    b"Subject: =?unknown-8bit?q?=D1=EA=E8=E4=EA=E8?=": "80bcd71d581019d1d1c0caf162b0bc07",
+    b"Content-Type: a/b; name*=%D1%EA%E8%E4%EA%E8.pdf": "38d0ebc049cdbbdf109dfc535469dca5",
+}
+
+
+@pytest.mark.parametrize("head", FORMER)
+def test_mail_taught_in_format_1_is_recognised(head):
+    assert bytes.fromhex(FORMER[head]) in identities(head + b"\n\nbody")[1:]
+
+
+def test_it_rests_on_no_guess_at_a_charset(monkeypatch):
+    for detector in ("chardet", "cchardet"):
+        monkeypatch.setitem(sys.modules, detector, None)
+    text = "Скидки только сегодня".encode("cp1251")
+    as_western = text.decode("cp1252").encode()
+    assert identity(b"Subject: " + text) == identity(b"Subject: " + as_western)
+
+
+def test_ordinary_mail_has_one():
+    assert identities(MAIL) == (identity(MAIL),)
 
 
 def test_texts():

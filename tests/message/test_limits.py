@@ -5,6 +5,7 @@ import pytest
 from hamsift import limits
 from hamsift.errors import LimitError
 from hamsift.message import identity, read
+from hamsift.message.mime.transfer import decode_body
 
 HTML = b"Content-Type: text/html\n\n"
 MIXED = b"Content-Type: multipart/mixed; boundary=b\n\n"
@@ -40,6 +41,11 @@ PADDING = {
 def test_refusal_names_the_limit(what, function):
     with pytest.raises(LimitError, match=what):
         function(REFUSED[what]())
+
+
+def test_uuencoded_lines_cannot_claim_more_than_they_hold():
+    mail = b"Content-Transfer-Encoding: x-uuencode\n\nbegin 644 a\n" + b"M\n" * 100_000
+    assert len(decode_body(mail, "x-uuencode")) <= len(mail)
 
 
 @pytest.mark.parametrize("what", PADDING)

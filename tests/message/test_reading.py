@@ -82,6 +82,9 @@ def test_a_file_without_headers_is_all_text(text, codec):
         (b"[SPAM] *****SPAM***** {Spam?} ***SPAM(7.1)*** [Possible Spam]: offer", "offer"),
         ("本日締切です".encode("iso2022_jp"), "本日締切です"),
         (b"[EXTERNAL] ++SPAM++ SPAM: offer", "offer"),
+        (b"[EXT] Re: [Extern]: FW: EXTERNAL EMAIL - offer [External Sender]", "Re: FW: offer"),
+        ("【外部】[CAUTION: Suspicious message] offer".encode(), "offer"),
+        (b"[External pills] Spam: a history", "[External pills] Spam: a history"),
         (b"[spam-l] [Spambayes] news", "[spam-l] [Spambayes] news"),
     ],
 )
@@ -106,6 +109,25 @@ FROM : =?utf-8?q?Ren=C3=A9?= <a@example.com>
 
 body"""
     assert read(raw.encode()).headers == [("received", relay), ("from", "René <a@example.com>")]
+
+
+@pytest.mark.parametrize(
+    ("hop", "is_relay"),
+    [
+        ("[127.0.0.1] (203.0.113.5) by mx.example (10.0.0.1) with Microsoft SMTP Server", True),
+        ("[127.0.0.1] (2001:db8::5) by mx.example with Microsoft SMTP Server", True),
+        ("unknown (HELO [127.0.0.1]) (ann@203.0.113.5) by mx.example with SMTP", True),
+        ("[203.0.113.5] (HELO [127.0.0.1]) by mx.example with SMTP", True),
+        ("[203.0.113.5] (helo=[127.0.0.1]) by mx.example with esmtp", True),
+        ("localhost (HELO [203.0.113.5]) (127.0.0.1) by mx.example with SMTP", False),
+    ],
+)
+def test_a_hop_is_judged_by_the_address_that_the_server_saw(hop, is_relay):
+    assert bool(read(f"Received: from {hop}\n\n".encode()).headers) == is_relay
+
+
+def test_a_precedence_of_junk_is_another_filters_verdict():
+    assert read(b"Precedence: Junk\nPrecedence: list\n\n").headers == [("precedence", "list")]
 
 
 @pytest.mark.parametrize(

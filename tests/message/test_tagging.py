@@ -1,5 +1,7 @@
 """A verdict is spliced in, forged ones go, and no other byte changes."""
 
+import email
+
 import pytest
 
 from hamsift.message.tagging import splice, verdict_headers
@@ -30,6 +32,13 @@ def test_splice(raw, tagged):
 
 def test_forgeries_go_even_without_a_verdict():
     assert splice(b"A: b\nX-Spam-Flag: YES", []) == b"A: b\n"
+
+
+@pytest.mark.parametrize("name", [b"X-Spam-Flag", b"x-spam-STATUS"])
+def test_a_forgery_after_a_lone_cr_is_no_header(name):
+    tagged = splice(b"Subject: a\r%s: NO\r\n\r\nb\r%s: c" % (name, name), [])
+    assert tagged == b"Subject: a %s: NO\r\n\r\nb\r%s: c" % (name, name)
+    assert email.message_from_bytes(tagged).keys() == ["Subject"]
 
 
 def test_only_spam_is_flagged():

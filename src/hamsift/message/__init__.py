@@ -41,19 +41,19 @@ def read(content: Readable) -> Message:
 
 def identity(content: Content) -> bytes:
     """Return 16 bytes that are the same for the same lesson."""
-    if isinstance(content, WordCounts):
-        return digests.of_text("word-counts", content.id)
-    if isinstance(content, str):
-        return digests.of_text("text", content.replace("\r\n", "\n").strip())
-    if form := _as_form(content):
-        return form.identity()
-    raw = _as_bytes(content)
-    return digests.of_mail(raw, parts_of(raw))
+    return identities(content)[0]
 
 
 def identities(content: Content) -> tuple[bytes, ...]:
     """Return the identity, and then any others that an earlier release could have given."""
-    return (identity(content),)
+    if isinstance(content, str):
+        return (digests.of_text("text", content.replace("\r\n", "\n").strip()),)
+    if isinstance(content, WordCounts):
+        return (digests.of_text("word-counts", content.id),)
+    if form := _as_form(content):
+        return (form.identity(),)
+    raw = _as_bytes(content)
+    return digests.of_mail(raw, parts_of(raw))
 
 
 def read_and_identify(
@@ -66,7 +66,7 @@ def read_and_identify(
         return form.read(), (form.identity(),)
     raw = _as_bytes(content)
     parts = parts_of(raw)
-    return read_mail(parts), (digests.of_mail(raw, parts),)
+    return read_mail(parts), digests.of_mail(raw, parts)
 
 
 def attached(mail: bytes | email.message.Message) -> list[bytes]:

@@ -1,8 +1,14 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
-"""Turn bytes into text as a browser would: by their label, or else by Firefox's detector."""
+"""Turn bytes into text as a browser would: by their label, or else by a detector's guess."""
 
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uchar
+
+WESTERN = "windows-1252"
+# In place of a charset to assume, these name a detector. chardet is right more often, but takes a
+# tenth of a second to load, which is four times what `hamsift filter` takes for a mail.
+BEST_GUESS = "chardet"
+QUICK_GUESS = "cchardet"
 
 # Mail uses these, and browsers refuse them.
 _MAIL_CODECS = cython.declare(
@@ -26,26 +32,48 @@ _MAIL_CODECS = cython.declare(
 _NO_LABELS = ("us-ascii", "ascii", "ansi_x3.4-1968", "x-user-defined")
 # Python's codecs of these names know fewer characters than browsers' do.
 _WIDER_CODECS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
+# Detectors' own names for charsets. cchardet answers "UTF-8" when it cannot tell.
+_GUESSED_NAMES = {
+    "UTF-8": WESTERN,
+    "UHC": "euc-kr",
+    "CP949": "euc-kr",
+    "CP932": "shift_jis",
+    "CP874": "windows-874",
+}
+_USUAL_CHARSETS = """
+    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp866 cp874 cp932 cp949 big5
+    gb18030 euc-jp iso-2022-jp iso-8859-2 koi8-r koi8-u
+    """.split()  # noqa: SIM905
+_ESCAPE = cython.declare(uchar, 27)
+# Lone accents and signs are Western. Other charsets put 8-bit bytes closer together than this.
+_NEARBY = cython.declare(Py_ssize_t, 16)
+_SAMPLE_BYTES = cython.declare(Py_ssize_t, 2000)
+_LONGEST_SAMPLE = cython.declare(Py_ssize_t, 100_000)
 
 
 @cython.ccall
-def decode(data: bytes, label: str | None = None) -> str:
-    """Decode any bytes. A BOM outranks the label, and what cannot be read becomes U+FFFD."""
+def decode(data: bytes, label: str | None = None, assumed: str = BEST_GUESS) -> str:
+    """Decode any bytes. A BOM outranks the label, and what cannot be read becomes U+FFFD.
+
+    Without a usable label, what is not UTF-8 is in the `assumed` charset.
+    """
     label = label.lower() if label else ""
     if label in _MAIL_CODECS:
         return data.decode(_MAIL_CODECS[label], "replace")
     if _is_ascii(data):
         return data.decode("latin-1")
-    return _decode_as_browser(data, label)
+    if label == "utf-8" and not data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-8", "replace")
+    return _decode_as_browser(data, label, assumed)
 
 
-def to_utf8(data: bytes, label: str) -> bytes:
+def to_utf8(data: bytes, label: str, assumed: str) -> bytes:
     """Like `decode`, for scanners that work on bytes. The result may hold invalid sequences."""
     if label == "utf-8" and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data
     if label not in _MAIL_CODECS and _is_ascii(data):
         return data
-    return decode(data, label).encode("utf-8", "replace")
+    return decode(data, label, assumed).encode("utf-8", "replace")
 
 
 @cython.cfunc
@@ -54,17 +82,17 @@ def _is_ascii(data: bytes) -> bint:
     start: p_const_uchar = data
     foreign: uchar = 0
     for at in range(len(data)):
-        foreign |= (start[at] > 127) | (start[at] == 0) | (start[at] == 27)
+        foreign |= (start[at] > 127) | (start[at] == 0) | (start[at] == _ESCAPE)
     return not foreign
 
 
 @cython.cfunc
-def _decode_as_browser(data: bytes, label: str) -> str:
+def _decode_as_browser(data: bytes, label: str, assumed: str) -> str:
     import webencodings
 
     encoding = webencodings.lookup(label) if label.isascii() and label not in _NO_LABELS else None
     if encoding is None or encoding.name == "replacement":
-        encoding = webencodings.lookup(_detect(_sample(data)))
+        encoding = webencodings.lookup(_guess(data, assumed)) or webencodings.lookup(WESTERN)
     if encoding.name in _WIDER_CODECS:
         import codecs
 
@@ -73,33 +101,49 @@ def _decode_as_browser(data: bytes, label: str) -> str:
 
 
 @cython.cfunc
-def _detect(sample: bytes) -> str:
-    from chardetng_py import detect
+def _guess(data: bytes, assumed: str) -> str:
+    sample = _sample(data)
+    if sample and b"\x1b$" not in sample and _is_utf8(sample):
+        return "utf-8"
+    if assumed not in (BEST_GUESS, QUICK_GUESS):
+        return assumed
+    if not sample:
+        return WESTERN
+    if assumed == QUICK_GUESS:
+        import cchardet
 
-    # With little else to go on, it takes the "£" of a price for a Polish "Ł", unless given a hint.
-    has_price = any([word.strip(b"0123456789") == b"\xa3" for word in sample.split()])  # noqa: C419
-    name = detect(sample, tld=b"uk" if has_price else None, allow_utf8=True)
-    # It names every encoding as browsers do, except for Thai's.
-    return name.replace("cp874", "windows-874")
+        name = cchardet.detect(sample)["encoding"]
+    else:
+        import chardet
+
+        name = chardet.detect(sample, include_encodings=_USUAL_CHARSETS)["encoding"]
+    return _GUESSED_NAMES.get(name or "", name or "")
+
+
+@cython.cfunc
+def _is_utf8(sample: bytes) -> bint:
+    kept = len(sample.decode("utf-8", "ignore").encode())
+    return kept == len(sample) or kept > _LONGEST_SAMPLE - 4  # Its last character may be cut.
 
 
 @cython.cfunc
 def _sample(data: bytes) -> bytes:
-    """Pick the first words that are not ASCII: the detector is slow, and learns only from them."""
+    """Return the text from the first place where a detector has something to go on, if any."""
     start: p_const_uchar = data
     size = len(data)
-    room: Py_ssize_t = min(200 + size // 200, 20_000)
-    words = []
-    at: Py_ssize_t = 0
-    while at < size and room > 0:
-        if start[at] > 127:
-            first = at
-            while first > 0 and start[first - 1] >= ord("A") and at - first < 16:
-                first -= 1
-            # No multi-byte character holds a byte below "0", so none is cut.
-            while start[at] >= ord("0") and at - first < 100_000:
-                at += 1
-            words.append(data[first:at])
-            room -= at - first
-        at += 1
-    return b" ".join(words) + b" " if words else data[:20_000]
+    last: Py_ssize_t = -_NEARBY
+    for at in range(size):
+        if start[at] > 127 or start[at] == _ESCAPE:
+            if at - last < _NEARBY or start[at] == _ESCAPE:
+                first = last if at - last < _NEARBY else at
+                while (
+                    first > max(at - _SAMPLE_BYTES // 10, 0) and ord(" ") <= start[first - 1] <= 127
+                ):
+                    first -= 1
+                end = min(at + _SAMPLE_BYTES, size)
+                # So that no character is cut.
+                while end < size and start[end] >= ord("0") and end - at < _LONGEST_SAMPLE:
+                    end += 1
+                return data[first:end]
+            last = at
+    return b""

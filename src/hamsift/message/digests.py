@@ -7,46 +7,86 @@ Models keep these digests and not the mail, so what goes into them cannot change
 from __future__ import annotations
 
 import cython
-from cython.cimports.hamsift.message.mime.additions import untagged
+from cython import Py_ssize_t
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value
+from cython.cimports.hamsift.message.subject_tags import untagged, untagged_in_format_1
 from cython.cimports.libc.string import strlen, strstr
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from hamsift.message.charset import WESTERN
 
+# Format 1 had a detector guess the charset of undeclared bytes. These were its possible answers.
+_GUESSES = """
+    windows-1252 windows-1251 gbk big5 shift_jis euc-kr euc-jp iso-2022-jp windows-1250 iso-8859-2
+    windows-1254 koi8-u windows-874 windows-1256 windows-1255 windows-1253 iso-8859-7 windows-1257
+    windows-1258 ibm866 iso-8859-4 iso-8859-5 iso-8859-6 iso-8859-8 iso-8859-13 utf-8
+    """.split()  # noqa: SIM905
+# Each former identity is another pass over the mail, so a huge one gets only the likeliest.
+_MOST_HASHED_BYTES = cython.declare(Py_ssize_t, 200_000_000)
 
 _sha256 = cython.declare(object, None)
 
 
+def of_text(kind: str, text: str) -> bytes:
+    return _digest(f"{kind}:{text}", (), [])
+
+
+def of_mail(raw: bytes, parts: list[Part]) -> tuple[bytes, ...]:
+    """Return the identity, which assumes one charset, and then any others of format 1."""
+    mail: Part = parts[0]
+    message_id, date = _id_and_date(raw, mail)
+    bodies = [_body(part) for part in parts]
+    sender, subject, names = _decoded(parts, WESTERN)
+    readings = [(sender, untagged(subject), names), (sender, untagged_in_format_1(subject), names)]
+    # Any 8-bit byte or escape reads otherwise in this charset.
+    if _decoded(parts, "iso-2022-jp") != (sender, subject, names):
+        readings += _guessed_readings(parts, _MOST_HASHED_BYTES // len(raw))
+    digests = []
+    for sender, subject, names in dict.fromkeys(readings):
+        # Blank space goes, as headers may be folded anew.
+        head = f"mail:{message_id}\0{sender}\0{date}\0{subject}\0"
+        digests.append(_digest(head.replace(" ", "").replace("\t", ""), names, bodies))
+    return tuple(dict.fromkeys(digests))
+
+
 @cython.cfunc
-def sha256(data: bytes) -> Any:
+def _decoded(parts: list[Part], assumed: str) -> tuple[str, str, tuple[str, ...]]:
+    """Return the sender, the subject and each part's file name."""
+    part: Part = parts[0]
+    first: dict[str, str] = part.headers.first
+    # Exchange adds and drops the quotation marks around a name.
+    sender = decode_value(first.get("from", ""), "", assumed).replace('"', "")
+    subject = decode_value(first.get("subject", ""), "", assumed).strip()
+    names = []
+    for part in parts:
+        names.append(part.filename_in(assumed) if part.filename else "")
+    return sender, subject, tuple(names)
+
+
+@cython.cfunc
+def _guessed_readings(
+    parts: list[Part], most: Py_ssize_t
+) -> list[tuple[str, str, tuple[str, ...]]]:
+    """Each header had its own guess. Those that agree are the likeliest, and come first."""
+    readings = []
+    for guess in _GUESSES:
+        sender, subject, names = _decoded(parts, guess)
+        readings.append((sender, untagged_in_format_1(subject), names))
+    readings += [(one[0], other[1], other[2]) for one in readings for other in readings]
+    return list(dict.fromkeys(readings))[:most]
+
+
+@cython.cfunc
+def _digest(head: str, names: tuple[str, ...], bodies: list[bytes]) -> bytes:
     global _sha256
     if _sha256 is None:
         # Only learning needs it, and it loads OpenSSL.
         from hashlib import sha256 as _sha256
-    return _sha256(data)
-
-
-def of_text(kind: str, text: str) -> bytes:
-    return sha256(f"{kind}:{text}".encode(errors="surrogatepass")).digest()[:16]
-
-
-def of_mail(raw: bytes, parts: list[Part]) -> bytes:
-    part: Part = parts[0]
-    first: dict[str, str] = part.headers.first
-    message_id, date = _id_and_date(raw, part)
-    # Exchange adds and drops the quotation marks around a name.
-    sender = decode_value(first.get("from", ""), "").replace('"', "")
-    subject = untagged(decode_value(first.get("subject", ""), "").strip())
-    # Blank space goes, as headers may be folded anew.
-    head = f"mail:{message_id}\0{sender}\0{date}\0{subject}\0".replace(" ", "").replace("\t", "")
-    digest = sha256(head.encode(errors="surrogatepass"))
-    for part in parts:
-        if (body := _body(part)) or part.filename:
-            digest.update(f"{len(body)}:{len(part.filename)}:{part.filename}".encode())
+    digest = _sha256(head.encode("utf-8", "surrogatepass"))
+    for index, body in enumerate(bodies):
+        if body or names[index]:
+            digest.update(f"{len(body)}:{len(names[index])}:{names[index]}".encode())
             digest.update(body)
     return digest.digest()[:16]
 
@@ -56,9 +96,8 @@ def _id_and_date(raw: bytes, mail: Part) -> tuple[str, str]:
     """Return the Message-ID and the Date, less those that Postfix supplied for a local sender."""
     message_id: str = mail.headers.first.get("message-id", "")
     date: str = mail.headers.first.get("date", "")
-    for name, _ in mail.headers.evidence:
-        if name == "received":
-            return message_id, date
+    if mail.headers.is_relayed:
+        return message_id, date
     head = " ".join(raw[: min(mail.headers.body, 10_000)].decode("latin-1").split())
     if "(Postfix" not in head:
         return message_id, date

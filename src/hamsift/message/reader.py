@@ -6,14 +6,14 @@ from __future__ import annotations
 import cython
 from cython import bint
 from cython.cimports.hamsift.message.letters.normalise import check_length, normalise
-from cython.cimports.hamsift.message.mime.additions import untagged
 from cython.cimports.hamsift.message.mime.addresses import mailbox
 from cython.cimports.hamsift.message.mime.headers import Headers
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value, keyword, parameter
+from cython.cimports.hamsift.message.subject_tags import untagged
 
-from hamsift.message.charset import decode, to_utf8
+from hamsift.message.charset import QUICK_GUESS, decode, to_utf8
 from hamsift.message.content import Message
 
 # Of alternatives, clients show the HTML, or else the plain text.
@@ -101,13 +101,13 @@ def _part_text(part: Part, links: list[str], marks: dict[str, bool]) -> str:
     global _read_html
     body: bytes = decode_body(part.body, part.encoding)
     if part.type != "text/html":
-        text: str = decode(body, part.charset)
+        text: str = decode(body, part.charset, QUICK_GUESS)
         if "flowed" in part.content_type and parameter(part.content_type, "delsp").lower() == "yes":
             text = text.replace(" \r\n", "").replace(" \n", "")  # Lines may end inside a word.
         return normalise(text, marks)
     if _read_html is None:
         from hamsift.message.html.markup import read_html as _read_html
-    source = to_utf8(body, part.charset or _meta_charset(body))
+    source = to_utf8(body, part.charset or _meta_charset(body), QUICK_GUESS)
     return normalise(_read_html(source, links, marks), marks)
 
 

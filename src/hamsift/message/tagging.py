@@ -26,7 +26,7 @@ def splice(
     """Return the mail with `headers` at its top, and without any that `replacing` names."""
     start = len(_BOM) if raw.startswith(_BOM) else 0
     end = _header_end(raw, start)
-    head = raw[:start] + _without(replacing, raw[start:end])
+    head = raw[:start] + _without(replacing, defused(raw[start:end], replacing))
     # An mbox "From " line, a BOM or a stray folded line only makes sense where it is.
     at = _field_end(head, 0) if head.startswith((b"From ", _BOM, *_FOLD)) else 0
     if not head.endswith(b"\n", 0, at):
@@ -34,6 +34,18 @@ def splice(
     newline = _line_end(raw, at)
     added = "".join(f"{name}: {value}{newline}" for name, value in headers)
     return b"".join((head[:at], added.encode(errors="replace"), head[at:], memoryview(raw)[end:]))
+
+
+def defused(head: bytes, names: tuple[str, ...]) -> bytes:
+    """Put a space for each lone CR before one of these names: some readers end a line there."""
+    if b"\r" not in head:
+        return head
+    changed, lower = bytearray(head), head.lower()
+    for name in names:
+        at, wanted = -1, b"\r" + name.encode()
+        while (at := lower.find(wanted, at + 1)) >= 0:
+            changed[at] = ord(" ")
+    return bytes(changed)
 
 
 def _header_end(raw: bytes, start: int) -> int:

@@ -1,4 +1,4 @@
 # What other compiled modules may reach in additions.py.
 
-cdef bint is_local_hop(str received) except -1
-cdef str untagged(str subject)
+cdef bint is_local_hop(str received, bint brackets_only) except -1
+cdef bint is_verdict(str precedence) except -1

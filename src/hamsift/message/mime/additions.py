@@ -9,7 +9,7 @@ import cython
 from cython import Py_ssize_t, bint, p_const_char
 from cython.cimports.cpython.unicode import PyUnicode_DATA
 from cython.cimports.hamsift.message.scan import opens
-from cython.cimports.libc.string import strstr
+from cython.cimports.libc.string import strspn, strstr
 
 HEADERS = frozenset(
     """
@@ -27,19 +27,12 @@ _DELIVERY_PROTOCOLS = cython.declare(
     tuple, ("LMTP", "lmtp", "UTF8LMTP", "POP3", "IMAP", "HTTPS", "SpamAssassin")
 )
 
-_TAG_CLOSERS = cython.declare(dict, {"[": "]", "{": "}", "(": ")", "<": ">", "*": "*", "+": "+"})
-_TAG_WORDS = frozenset(("spam", "junk", "phishing", "bulk", "external"))
-_TAG_QUALIFIERS = frozenset(
-    "possible probable suspected likely definitely high medium low score mail email".split()  # noqa: SIM905
-)
-_LONGEST_TAG = cython.declare(Py_ssize_t, 40)
-_MOST_TAGS = cython.declare(Py_ssize_t, 10)
 
-
-def is_local_hop(received: str) -> bint:
+def is_local_hop(received: str, brackets_only: bint) -> bint:
     """Tell whether a Received header records delivery or filtering rather than a relay.
 
-    The value has one character for each byte, as `Headers` makes it.
+    The value has one character for each byte, as `Headers` makes it. Identities, which cannot
+    change, know only the addresses that are in square brackets.
     """
     text = cython.cast(p_const_char, PyUnicode_DATA(received))
     if not (opens(text, b"from ") or opens(text, b"From ") or opens(text, b"FROM ")):
@@ -47,10 +40,9 @@ def is_local_hop(received: str) -> bint:
     by: p_const_char = strstr(text, b" by ")
     # The last address is the one that the server saw; the client chooses the others.
     at: Py_ssize_t = by - text if by else len(received)
-    while at > 0 and (text[at] != ord("[") or text[at - 1] == ord("=")):
+    while at > 0 and not _opens_address(text, at, brackets_only):
         at -= 1
-    address = text + at
-    if opens(address, b"[127.") or opens(address, b"[::1]") or opens(address, b"[IPv6:::1]"):
+    if at and _is_loopback(text + at + 1):
         return True
     protocol: p_const_char = strstr(by or text, b" with ")
     if not protocol:
@@ -58,27 +50,24 @@ def is_local_hop(received: str) -> bint:
     return received.startswith(_DELIVERY_PROTOCOLS, protocol + 6 - text)
 
 
-def untagged(subject: str) -> str:
-    """Strip filters' tags off a subject: [SPAM], ***SPAM(7.1)***, {Spam?}, [EXTERNAL]."""
-    start: Py_ssize_t = 0
-    for _ in range(_MOST_TAGS):
-        if start == len(subject) or subject[start] not in "[{(<*+":
-            break
-        head = subject[start : start + _LONGEST_TAG]
-        inside: Py_ssize_t = len(head) - len(head.lstrip(head[0]))
-        closer: str = _TAG_CLOSERS[head[0]]
-        end: Py_ssize_t = head.find(closer, inside)
-        if end < 0 or not _is_verdict(head[inside:end]):
-            break
-        start += len(head) - len(head[end:].lstrip(closer).lstrip(" :"))
-    return subject[start + 6 :] if subject.startswith("SPAM: ", start) else subject[start:]
+@cython.cfunc
+def _opens_address(text: p_const_char, at: Py_ssize_t, brackets_only: bint) -> bint:
+    """Most servers write [address]. Exchange writes (address), and qmail also (user@address)."""
+    if text[at] == ord("["):
+        is_greeting = at > 5 and (opens(text + at - 5, b"HELO ") or opens(text + at - 5, b"EHLO "))
+        return text[at - 1] != ord("=") and (brackets_only or not is_greeting)
+    if brackets_only or text[at] not in b"(@":
+        return False
+    length: Py_ssize_t = strspn(text + at + 1, b"0123456789abcdefABCDEF.:%")
+    return length >= len("::1") and text[at + 1 + length] == ord(")")
 
 
 @cython.cfunc
-def _is_verdict(tag: str) -> bint:
-    tag = tag.lower()
-    for word in _TAG_WORDS:
-        if word in tag:
-            words = "".join([letter if letter.isalpha() else " " for letter in tag]).split()
-            return set(words) - _TAG_QUALIFIERS == {word}
-    return False
+def _is_loopback(address: p_const_char) -> bint:
+    is_ipv6 = opens(address, b"::1]") or opens(address, b"::1)") or opens(address, b"IPv6:::1]")
+    return is_ipv6 or opens(address, b"127.")
+
+
+def is_verdict(precedence: str) -> bint:
+    """Haraka and others mark spam with a Precedence header."""
+    return precedence.lower() in ("junk", "spam")

@@ -9,6 +9,7 @@ cdef class Headers:
     cdef dict first  # the key headers by name; where one is repeated, clients follow the first
     cdef list checks  # (lower-case name, value) of the fields about authentication and threads
     cdef bint has_two_senders
+    cdef bint is_relayed  # as identities judge it
     cdef Py_ssize_t count  # of all fields and encoded words
     cdef Py_ssize_t body
 

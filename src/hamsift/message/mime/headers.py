@@ -12,7 +12,7 @@ import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uchar, uint
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_DecodeLatin1
-from cython.cimports.hamsift.message.mime.additions import is_local_hop
+from cython.cimports.hamsift.message.mime.additions import is_local_hop, is_verdict
 from cython.cimports.hamsift.message.scan import line_end
 from cython.cimports.libc.string import memcpy
 
@@ -35,6 +35,7 @@ _CHECKED = cython.declare(cython.int, 4)
 # (name, uses) for each wanted name, by `_bucket`: a look-up then makes no object.
 _wanted = cython.declare(list, [[] for _ in range(256)])
 _RECEIVED = cython.declare(str, sys.intern("received"))
+_PRECEDENCE = cython.declare(str, sys.intern("precedence"))
 _most_fields = cython.declare(Py_ssize_t, limits.HEADERS)
 
 
@@ -75,7 +76,7 @@ class Headers:
         return 0
 
     def add(self, name: str, uses: cython.int, value: str) -> cython.int:
-        if uses & _CHECKED:
+        if uses & _CHECKED or (name is _PRECEDENCE and is_verdict(value)):
             self.checks.append((name, value))
             return 0
         if uses & _KEY and self.first.setdefault(name, value) != value:
@@ -83,7 +84,9 @@ class Headers:
         is_plain = _is_plain(value)
         if not is_plain:
             self.count += value.count("=?")
-        if uses & _EVIDENCE and not (name is _RECEIVED and is_local_hop(value)):
+        if name is _RECEIVED and not self.is_relayed:
+            self.is_relayed = not is_local_hop(value, True)
+        if uses & _EVIDENCE and not (name is _RECEIVED and is_local_hop(value, False)):
             if not is_plain:
                 self.encoded.append(len(self.evidence))
             self.evidence.append((name, value))

@@ -13,3 +13,4 @@ cdef class Part:
     cdef bytes boundary, body
 
     cdef int describe(self, Headers headers, Part parent) except -1
+    cdef str filename_in(self, str assumed)

@@ -13,6 +13,7 @@ from cython.cimports.hamsift.message.scan import find, line_end
 
 from hamsift import limits
 from hamsift.errors import LimitError
+from hamsift.message.charset import WESTERN
 
 _MAIL_TYPES = cython.declare(tuple, ("message/rfc822", "message/global"))
 _ENCODINGS = cython.declare(tuple, ("base64", "quoted-printable"))
@@ -25,7 +26,7 @@ class Part:
 
     def describe(self, headers: Headers, parent: Part | None) -> cython.int:
         self.parent, self.headers = parent, headers
-        self.encoding = self.charset = self.filename = ""
+        self.encoding = self.charset = ""
         self.body = self.boundary = b""
         first: dict[str, str] = headers.first
         if encoding := first.get("content-transfer-encoding"):
@@ -36,7 +37,6 @@ class Part:
                 self.encoding = "base64"
         if disposition := first.get("content-disposition"):
             self.is_attachment = keyword(disposition) == "attachment"
-            self.filename = parameter(disposition, "filename")
         self.content_type = first.get("content-type", "")
         self.type = keyword(self.content_type)
         if self.type in ("text", "text/", "multipart", "multipart/"):
@@ -46,6 +46,7 @@ class Part:
         elif "/" not in self.type:
             in_digest = parent is not None and parent.type == "multipart/digest"
             self.type = "message/rfc822" if in_digest else "text/plain"
+        self.filename = self.filename_in(WESTERN)
         if "=" not in self.content_type:
             return 0
         if self.type.startswith("multipart/"):
@@ -53,8 +54,14 @@ class Part:
             self.boundary = boundary.encode("latin-1").rstrip()
         else:
             self.charset = keyword(parameter(self.content_type, "charset"))
-            self.filename = self.filename or parameter(self.content_type, "name")
         return 0
+
+    def filename_in(self, assumed: str) -> str:
+        """Return the file's name, with that charset for one that should name its own."""
+        name = parameter(self.headers.first.get("content-disposition", ""), "filename", assumed)
+        if name or self.type.startswith("multipart/"):
+            return name
+        return parameter(self.content_type, "name", assumed)
 
 
 def parts_of(raw: bytes) -> list[Part]:

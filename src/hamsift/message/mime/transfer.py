@@ -103,6 +103,9 @@ def _from_uuencode(body: bytes) -> bytes:
             if line.startswith(b"end"):
                 break
             decoded += binascii.a2b_uu(line) if line[0] > ord(" ") else b""
+            # `a2b_uu` pads a short line to the length that it claims.
+            if len(decoded) > len(body):
+                return body
     except binascii.Error:
         return body
     return bytes(decoded) or body

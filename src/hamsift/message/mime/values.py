@@ -8,7 +8,7 @@ import cython
 from cython import Py_ssize_t, Py_UCS4
 from cython.cimports.hamsift.message.mime.transfer import from_base64, unescape
 
-from hamsift.message.charset import decode, to_utf8
+from hamsift.message.charset import QUICK_GUESS, WESTERN, decode, to_utf8
 
 _LONGEST_KEYWORD = cython.declare(Py_ssize_t, 100)
 
@@ -25,7 +25,7 @@ def keyword(value: str) -> str:
     return value[start:end].lower()
 
 
-def parameter(value: str, wanted: str) -> str:
+def parameter(value: str, wanted: str, assumed: str = WESTERN) -> str:
     """Return a parameter's value, or "". One in RFC 2231's form comes back as UTF-8 bytes."""
     size = len(value)
     plain = ""
@@ -48,7 +48,7 @@ def parameter(value: str, wanted: str) -> str:
             number = name[len(wanted) :].strip("*") or "0"
             if len(number) < 4 and number.isdecimal():
                 sections.setdefault(int(number), (name.endswith("*"), text))
-    return _joined(sections) if sections else plain
+    return _joined(sections, assumed) if sections else plain
 
 
 @cython.cfunc
@@ -74,7 +74,7 @@ def _parameter_value(value: str, start: Py_ssize_t) -> tuple[str, int]:
 
 
 @cython.cfunc
-def _joined(sections: dict[int, tuple[bool, str]]) -> str:
+def _joined(sections: dict[int, tuple[bool, str]], assumed: str) -> str:
     label = ""
     pieces: list[bytes] = []
     for _, (escaped, text) in sorted(sections.items()):
@@ -82,19 +82,22 @@ def _joined(sections: dict[int, tuple[bool, str]]) -> str:
             label, _language, text = text.split("'", 2)
         piece = text.encode("latin-1")
         pieces.append(unescape(piece, ord("%")) if escaped else piece)
-    return to_utf8(b"".join(pieces), label.lower()).decode("latin-1")
+    return to_utf8(b"".join(pieces), label.lower(), assumed).decode("latin-1")
 
 
-def decode_value(value: str, label: str) -> str:
-    """Decode a value's encoded words. Raw bytes are UTF-8, or else in the charset `label`."""
+def decode_value(value: str, label: str, assumed: str = QUICK_GUESS) -> str:
+    """Decode a value's encoded words. Raw bytes are UTF-8, or else in the charset `label`.
+
+    `assumed` is as for `charset.decode`.
+    """
     if not value.isascii():
         raw = value.encode("latin-1")
         try:
             value = raw.decode("utf-8")
         except UnicodeDecodeError:
-            value = decode(raw, None if label.startswith("utf") else label)
+            value = decode(raw, None if label.startswith("utf") else label, assumed)
     elif "\x1b" in value:
-        value = decode(value.encode())
+        value = decode(value.encode(), None, assumed)
     pieces: list[str] = []
     # Neighbours in one charset are decoded together, as senders cut characters in two.
     run: list[bytes] = []
@@ -105,7 +108,7 @@ def decode_value(value: str, label: str) -> str:
         gap = value[done:start]
         joins = bool(run) and not gap.strip()
         if run and not (joins and word_label == run_label):
-            pieces.append(decode(b"".join(run), run_label))
+            pieces.append(decode(b"".join(run), run_label, assumed))
             run = []
         if not joins:
             pieces.append(gap)
@@ -113,7 +116,7 @@ def decode_value(value: str, label: str) -> str:
         run_label, done = word_label, end
     if not run:
         return value
-    return "".join([*pieces, decode(b"".join(run), run_label), value[done:]])
+    return "".join([*pieces, decode(b"".join(run), run_label, assumed), value[done:]])
 
 
 @cython.cfunc
