@@ -22,8 +22,7 @@ import time
 
 from hamsift import Filter, ModelError
 from hamsift.filter import lesson_id
-from hamsift.store import ledger
-from hamsift.store.database import Transaction, connect
+from hamsift.store.locations import connect
 
 LONGEST_SECONDS = 0.4
 MOST_LESSONS = 5000  # beyond this a round starts afresh, so that creation and refits are hit too
@@ -77,13 +76,7 @@ def held(location):
         return {}
     with Filter(location) as model:
         model.check()
-    database = connect(location, 10)
-    with Transaction(database, write=False):
-        labels = {
-            it.identity.hex(): "spam" if it.spam else "ham" for it in ledger.lessons(database)
-        }
-    database.close()
-    return labels
+        return {lesson["id"]: lesson["label"] for lesson in model.list_lessons()}
 
 
 def changed(labels, change):

@@ -17,6 +17,10 @@ class ModelError(HamsiftError):
     """The model cannot be opened, read or written."""
 
 
+class LessonsLostError(HamsiftError):
+    """A cluster lost some of a refit's lessons, and is ready for another attempt."""
+
+
 class MissingExtraError(HamsiftError, ImportError):
     """A feature needs libraries that the core install leaves out."""
 

@@ -1,44 +1,84 @@
-"""The facade that every door goes through: learn, forget, classify, explain."""
+"""The facade that every interface goes through: learn, forget, classify, explain."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 
-from hamsift import settings
-from hamsift.errors import InputError, ModelError
-from hamsift.limits import LOCK_WAIT_SECONDS
-from hamsift.message import identity, read_and_identify
-from hamsift.mirror import Mirror
+from hamsift import limits, settings
+from hamsift.engine.mirror import Mirror
+from hamsift.engine.training import Trainer, batches
+from hamsift.errors import InputError
+from hamsift.message import has_own_id, identities, read_and_identify
 from hamsift.model.parameters import FEWEST_LESSONS
 from hamsift.scorer import Scorer, readable
-from hamsift.store import ledger, refitting, tables, teaching
-from hamsift.store.database import FORMAT, Transaction, connect
-from hamsift.store.state import IDENTITY_BYTES, Lesson, State
-from hamsift.store.teaching import batches
+from hamsift.store import ledger, tables, teaching
+from hamsift.store.database import Transaction
+from hamsift.store.lesson import IDENTITY_BYTES, LABELS, LEARNED, OUTCOMES, Lesson
+from hamsift.store.locations import connect
+from hamsift.store.state import State
 from hamsift.tokens import tokenise, trim
 from hamsift.verdict import Explanation, Verdict, probability
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any, Self
 
     from hamsift.model.refit import Workspace
     from hamsift.scorer import Content
-    from hamsift.watcher import Watcher
+
+Label = str | int
+NO_TOKENS = bytes(4)  # the vector for a question that needs no counts
+EXACT_TOKEN_COUNT_BELOW = 200_000  # a larger model is not loaded just to count its tokens
 
 
-def make_lesson(content: Content, label: str) -> Lesson:
-    name = label.strip().lower() if isinstance(label, str) else label
-    if name not in ("spam", "ham"):
-        raise InputError(f"unknown label {label!r}: use 'spam' or 'ham'")
-    message, (key, *_) = read_and_identify(content)
-    return Lesson(key, name == "spam", trim(tokenise(message)))
+def make_lesson(content: Content, label: Label) -> Lesson:
+    spam = _is_spam(label)
+    message, (identity, *former) = read_and_identify(content)
+    lesson = Lesson(identity, spam, trim(tokenise(message)))
+    if former:
+        lesson.former_identities = former
+    if has_own_id(content):
+        lesson.is_editable = True
+    return lesson
+
+
+def _is_spam(label: Label) -> bool:
+    if not (isinstance(label, str) and label in LABELS):
+        from hamsift.sources.labels import parse
+
+        if not (name := parse(label)):
+            raise InputError(f"{label!r} is not a label: use 'spam' or 'ham'")
+        label = name
+    return label == "spam"
 
 
 def lesson_id(content: Content) -> str:
     """What `forget_id` knows the message by."""
-    return identity(content).hex()
+    return lesson_ids(content)[0]
+
+
+def lesson_ids(content: Content) -> list[str]:
+    """That, and then any other ids that an older hamsift could have given it."""
+    return [identity.hex() for identity in identities(content)]
+
+
+def _identity(id: str) -> bytes:
+    try:
+        if len(identity := bytes.fromhex(id)) == IDENTITY_BYTES:
+            return identity
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{id!r} is not a lesson id: 'hamsift inspect' shows a message's")
+
+
+def teacher_name(name: str | None) -> str:
+    """A name as lessons keep it: one printable line."""
+    name = "" if name is None else name.strip()
+    if len(name) > limits.TEACHER_CHARACTERS or not name.isprintable():
+        limit = limits.TEACHER_CHARACTERS
+        raise InputError(f"a teacher's name is one line of at most {limit} printable characters")
+    return name
 
 
 def _missing(state: State) -> str | None:
@@ -55,9 +95,10 @@ def _missing(state: State) -> str | None:
 
 
 class Filter:
-    """A spam filter on one model. It is thread-safe, and sees other processes' lessons.
+    """A spam filter on one model. Threads and forks may share it, and it sees others' lessons.
 
     A message is a `str` of plain text, or mail as `bytes` or an `email.message.Message`.
+    With a `base`, the model is one user's layer on that one.
     """
 
     def __init__(
@@ -67,17 +108,19 @@ class Filter:
         create: bool = False,
         starter: bool = True,
         false_positive_rate: float | None = None,
-        lock_wait: float = LOCK_WAIT_SECONDS,
+        lock_wait: float = limits.LOCK_WAIT_SECONDS,
+        base: Filter | None = None,
     ) -> None:
         location, is_default = settings.model(model)
         self._database = connect(location, lock_wait)
-        self._mirror = Mirror(
+        self._mirror: Mirror = Mirror(
             self._database,
             settings.false_positive_rate(false_positive_rate),
             is_default=is_default,
             leans=starter and is_default,
+            base=base._mirror if base else None,
         )
-        self._watcher: Watcher | None = None
+        self._trainer = Trainer(self._database, self._mirror)
         if create or location == ":memory:":
             tables.create(self._database)
 
@@ -88,10 +131,23 @@ class Filter:
         self.close()
 
     def close(self) -> None:
-        watcher, self._watcher = self._watcher, None
-        if watcher:
-            watcher.stop()
+        mirror = self._mirror
+        if mirror.watcher:
+            mirror.watcher.stop()
+            mirror.database.close()
+            mirror.watcher, mirror.database = None, self._database
         self._database.close()
+
+    def watch(self) -> None:
+        """Follow the store and refit in the background, so that no verdict waits for either."""
+        from hamsift.engine.watcher import Watcher
+
+        mirror = self._mirror
+        mirror.refresh()
+        if not mirror.watcher:
+            mirror.database = self._database.twin()
+            refit = self._trainer.refit_while_due
+            mirror.watcher = Watcher(self._database, mirror.database, mirror.refresh, refit)
 
     @property
     def location(self) -> str:
@@ -100,7 +156,7 @@ class Filter:
     @property
     def lessons(self) -> tuple[int, int]:
         """How many ham and how many spam lessons stand behind the verdicts."""
-        return self._judge().lessons
+        return self._mirror.ask(lambda scorer: scorer.lessons, NO_TOKENS)
 
     # Judging
 
@@ -109,162 +165,190 @@ class Filter:
 
     def judge(self, vector: bytes) -> Verdict:
         """The verdict on a message that is already tokenised."""
-        return self._judge(vector).judge(vector)
+        return self._mirror.ask(lambda scorer: scorer.judge(vector), vector)
+
+    def strongest(self, vector: bytes, most: int) -> dict[int, float]:
+        """The largest contributions to its score, by their tokens' hashes."""
+        return self._mirror.ask(lambda scorer: scorer.strongest(vector, most), vector)
 
     def classify_many(self, contents: Iterable[Content]) -> list[Verdict]:
-        return list(map(self._judge().classify, contents))
+        snapshots = self._mirror.snapshots()
+        verdicts = []
+        for vectors in batches(tokenise(readable(content)) for content in contents):
+            verdicts += self._mirror.answer(lambda it: list(map(it.judge, vectors)), snapshots)  # noqa: B023
+        return verdicts
 
     def explain(self, content: Content) -> Explanation:
-        return self._judge().explain(content)
+        message = readable(content)
+        vector = tokenise(message)
+        return self._mirror.ask(lambda scorer: scorer.explain(message), vector)
 
     def scorer(self) -> Scorer:
         """The model as it is now, apart from its store and from later lessons."""
-        if self._watcher:
-            from copy import deepcopy
-
-            return deepcopy(self._judge())
-        return self._mirror.scorer_of(self._mirror.read())
-
-    def watch(self) -> None:
-        """Follow the store and refit in the background, so that no verdict waits for either."""
-        from hamsift.watcher import Watcher
-
-        self._mirror.scorer()
-        self._watcher = self._watcher or Watcher(self._database, self._mirror)
-
-    def _judge(self, only: bytes | None = None) -> Scorer:
-        return (self._watcher and self._mirror.latest) or self._mirror.scorer(only)
+        return self._mirror.frozen()
 
     # Teaching
 
-    def learn(self, content: Content, label: str) -> str:
+    def learn(
+        self, content: Content, label: Label, *, by: str | None = None, automatic: bool = False
+    ) -> str:
         """Returns "learned", "relabelled" or "already_known", once the lesson is on disk."""
-        tally = self.learn_lessons([make_lesson(content, label)])
+        tally = self.learn_lessons([make_lesson(content, label)], by=by, automatic=automatic)
         return max(tally, key=tally.__getitem__)
 
-    def learn_many(self, pairs: Iterable[tuple[Content, str]]) -> dict[str, int]:
+    def learn_many(
+        self,
+        pairs: Iterable[tuple[Content, Label]],
+        *,
+        by: str | None = None,
+        automatic: bool = False,
+    ) -> dict[str, int]:
         """Learn `(message, label)` pairs as they stream in, and count each outcome."""
-        return self.learn_lessons(make_lesson(content, label) for content, label in pairs)
+        lessons = (make_lesson(content, label) for content, label in pairs)
+        return self.learn_lessons(lessons, by=by, automatic=automatic)
 
     def learn_lessons(
-        self, lessons: Iterable[Lesson], workspace: Workspace | None = None
-    ) -> dict[str, int]:
-        """Like `learn_many`, for what `make_lesson` gave. A refit works in `workspace`."""
-        if workspace is not None or isinstance(lessons, list) or not self._is_new():
-            return self._teach(lessons, workspace)
-        early = refitting.HeadStart()
-        return self._teach(early.passing(lessons), early=early)
-
-    def _is_new(self) -> bool:
-        if self._watcher:
-            return False
-        return not (self._database.exists() and tables.peek(self._database).last_lesson)
-
-    def _teach(
         self,
         lessons: Iterable[Lesson],
         workspace: Workspace | None = None,
         *,
-        early: refitting.HeadStart | None = None,
-        merging: bool = False,
+        by: str | None = None,
+        automatic: bool = False,
     ) -> dict[str, int]:
-        tally = dict.fromkeys(ledger.OUTCOMES, 0)
-        read, refits = self._mirror.current, not self._watcher
-        try:
-            for batch in batches(lessons):
-                outcomes = teaching.teach(
-                    self._database, read, batch, merging=merging, refits=refits
-                )
-                for outcome in outcomes:
-                    tally[outcome] += 1
-        except Exception as error:
-            # What was committed needs its weights. After Ctrl-C or a failure of the store or
-            # the cluster, that is left to the next lesson.
-            if any(tally.values()) and workspace is None and not isinstance(error, ModelError):
-                self._settle()
-            raise
-        if any(tally.values()):
-            if early:
-                early.finish(self._database, tally)
-            self._settle(workspace)
-        return tally
+        """Like `learn_many`, for what `make_lesson` gave. A refit works in `workspace`.
+
+        A lesson that names its own teacher keeps that.
+        """
+        teacher = teacher_name(by)
+
+        def signed(lesson: Lesson) -> Lesson:
+            lesson.teacher = teacher_name(lesson.teacher) if lesson.teacher else teacher
+            lesson.automatic = bool(automatic)
+            return lesson
+
+        return self._trainer.teach(map(signed, lessons), workspace)
+
+    def refit(self, workspace: Workspace | None = None) -> None:
+        """Weigh all lessons afresh and calibrate. This happens by itself when it is due."""
+        if not self._mirror.is_unmade():
+            self._trainer.refit(self._database, workspace)
+            self._trainer.settle()
+
+    # Reviewing
+
+    def label_of(self, content: Content) -> str | None:
+        """How the message was taught, if it was."""
+        keys = identities(content)
+        if self._mirror.is_unmade():
+            return None
+        with Transaction(self._database, write=False):
+            tables.read_state(self._database)
+            known = {it.identity: it.label for _, it in ledger.find(self._database, keys)}
+        return next((known[key] for key in keys if key in known), None)
+
+    def list_lessons(
+        self,
+        *,
+        by: str | None = None,
+        since: float | None = None,
+        ids: Iterable[str] | None = None,
+        doubtful: bool = False,
+    ) -> Iterator[dict[str, Any]]:
+        """Oldest first. `belief` is the probability that the label is right."""
+        from hamsift.engine import review
+
+        keys = None if ids is None else map(_identity, ids)
+        found = review.listed(self._mirror, review.Choice(by, since), keys)
+        return (it for it in found if not doubtful or it["belief"] < review.DOUBTFUL_BELOW)
+
+    def teachers(self) -> list[dict[str, Any]]:
+        """Whose lessons these are, the latest to teach first."""
+        from hamsift.engine import review
+
+        return [] if self._mirror.is_unmade() else review.teachers(self._database)
+
+    # Forgetting
 
     def forget(self, content: Content) -> bool:
         """Returns whether the message was a lesson."""
         return self.forget_many([content]) > 0
 
     def forget_many(self, contents: Iterable[Content]) -> int:
-        return self._forget(ledger.forget, batches(map(identity, contents)))
+        return self.undo(ids=(id for it in contents for id in lesson_ids(it)))["forgotten"]
 
     def forget_id(self, id: str) -> bool:
-        try:
-            key = bytes.fromhex(id)
-        except ValueError:
-            key = b""
-        if len(key) != IDENTITY_BYTES:
-            raise InputError(f"{id!r} is not a lesson id: 'hamsift inspect' shows a message's")
-        return self._forget(ledger.forget, [[key]]) > 0
+        return self.undo(ids=[id])["forgotten"] > 0
 
-    def forget_older_than(self, seconds: float) -> int:
+    def undo(
+        self,
+        by: str | None = None,
+        since: float | None = None,
+        *,
+        ids: Iterable[str] | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """Take back what one person taught, or in the last so many seconds, or of these lessons.
+
+        A lesson that others taught too is "restored" to their label, and any other "forgotten".
+        """
+        from hamsift.engine import review
+
+        if by is None and since is None and ids is None:
+            raise InputError("say what to undo: give a teacher, an age or some ids")
+        choice, keys = review.Choice(by, since), None if ids is None else [*map(_identity, ids)]
+        forgotten = restored = 0
+        if not self._mirror.is_unmade():
+            forgotten, restored = review.take_back(self._database, choice, keys, dry_run=dry_run)
+            self._settle_if(forgotten + restored and not dry_run)
+        return {"forgotten": forgotten, "restored": restored}
+
+    def forget_older_than(self, seconds: float, *, dry_run: bool = False) -> int:
         """Forget what was taught longer ago than that."""
-        if not seconds >= 0:
-            raise InputError(f"{seconds} is not an age")
-        return self._forget(ledger.forget_before, [int(max(teaching.now() - 1000 * seconds, -1))])
+        from hamsift.engine import review
 
-    def _forget(self, remove: Any, selections: Iterable[object]) -> int:
+        review.ago(seconds)
         if self._mirror.is_unmade():
             return 0
-        forgotten = sum(remove(self._database, selection) for selection in selections)
-        self._settle()
+        forgotten = review.expire(self._database, seconds, dry_run=dry_run)
+        self._settle_if(not dry_run)
         return forgotten
 
-    def label_of(self, content: Content) -> str | None:
-        """How the message was taught, if it was."""
-        key = identity(content)
-        if self._mirror.is_unmade():
-            return None
-        with Transaction(self._database, write=False):
-            tables.read_state(self._database)
-            known = ledger.labels(self._database, [key])
-        return ("spam" if known[key][0] else "ham") if known else None
+    def trim_automatic(self, keep: int) -> int:
+        """Forget all but the newest automatic lessons."""
+        from hamsift.engine import review
 
-    def refit(self, workspace: Workspace | None = None) -> None:
-        """Weigh all lessons afresh and calibrate. This happens by itself when it is due."""
-        if not self._mirror.is_unmade():
-            refitting.refit(self._database, workspace)
-            self._catch_up()
+        forgotten = 0 if self._mirror.is_unmade() else review.trim_automatic(self._database, keep)
+        self._settle_if(forgotten)
+        return forgotten
 
-    def _settle(self, workspace: Workspace | None = None) -> None:
-        if (watcher := self._watcher) and workspace is None:
-            watcher.ask_for_refit()
-        elif refitting.is_due(tables.peek(self._database)):
-            refitting.refit(self._database, workspace)
-        self._catch_up()
-
-    def _catch_up(self) -> None:
-        if watcher := self._watcher:
-            watcher.catch_up()
+    def _settle_if(self, changed: object) -> None:
+        if changed:
+            self._trainer.settle()
 
     # Upkeep
 
     def status(self) -> dict[str, Any]:
-        scorer = self._mirror.scorer()
-        model = self._mirror.current()
-        ham, spam = model.state.totals[:2]
-        return {
-            "model": self.location,
-            "spam": spam,
-            "ham": ham,
-            "tokens": len(model.counts),
-            "format": FORMAT,
-            "starter_share": scorer.starter_share,
-            "spam_cut": probability(scorer.spam_cut),
-            "ham_cut": probability(scorer.ham_cut),
-            "missing": _missing(model.state),
-        }
+        snapshots = self._mirror.snapshots(NO_TOKENS)
+        is_small = snapshots[-1].state.folded_tokens < EXACT_TOKEN_COUNT_BELOW
+        *_, own = snapshots = self._mirror.snapshots() if is_small else snapshots
+        return self._mirror.answer(
+            lambda scorer: {
+                "model": self.location,
+                "spam": own.state.totals[1],
+                "ham": own.state.totals[0],
+                "tokens": len(own.counts) if is_small else own.state.folded_tokens,
+                "format": own.state.format,
+                "starter_share": scorer.starter_share,
+                "spam_cut": probability(scorer.spam_cut),
+                "ham_cut": probability(scorer.ham_cut),
+                "missing": _missing(own.state),
+                **scorer.health(),
+            },
+            snapshots,
+        )
 
     def check(self) -> None:
-        """Raise `ModelError` unless the model is sound and its counts agree with its ledger."""
+        """Raise `ModelError` unless the model is sound and its counts agree with its lessons."""
         if not self._mirror.is_unmade():
             ledger.check(self._database)
 
@@ -274,26 +358,32 @@ class Filter:
 
         return export.write(self._database, os.fspath(path))
 
-    def import_(self, path: str | os.PathLike[str]) -> dict[str, int]:
-        """Restore an export into an empty model, or merge it into one that has lessons."""
+    def import_(self, path: str | os.PathLike[str], *, replace: bool = False) -> dict[str, int]:
+        """Restore an export into an empty model, or merge it into one that has lessons.
+
+        With `replace`, the export takes the place of all that the model holds, damaged or not.
+        """
         from hamsift.store import export
 
         path = os.fspath(path)
         source = export.verified(path)
         tables.create(self._database)
-        restored = ledger.restore(self._database, source, batches(export.read_lessons(path)))
+        if not replace:
+            self.check()  # a merge would find all its lessons known, and mend nothing
+        lessons = batches(export.read_lessons(path))
+        restored = teaching.restore(self._database, source, lessons, replace=replace)
         if restored is None:
-            return self._teach(export.read_lessons(path), merging=True)
-        self._settle()
-        return dict.fromkeys(ledger.OUTCOMES, 0) | {ledger.LEARNED: restored}
+            return self._trainer.teach(export.read_lessons(path), None, merging=True)
+        self._trainer.settle()
+        return dict.fromkeys(OUTCOMES, 0) | {LEARNED: restored}
 
     def merge(self, model: str | os.PathLike[str]) -> dict[str, int]:
         """Add another model's lessons. Where the labels differ, the later lesson wins."""
-        other = connect(model, LOCK_WAIT_SECONDS)
+        other = connect(model, limits.LOCK_WAIT_SECONDS)
         try:
             with Transaction(other, write=False):
                 tables.read_state(other)
                 tables.create(self._database)
-                return self._teach(ledger.lessons(other), merging=True)
+                return self._trainer.teach(ledger.lessons(other), None, merging=True)
         finally:
             other.close()

@@ -17,15 +17,15 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamsift.message import Content as Content
-    from hamsift.store.state import Lesson
+    from hamsift.store.lesson import Lesson
 
 __all__ = ["Layer", "Scorer", "readable"]
 
 NEVER = 1000.0  # log-odds that no message reaches
 
 
-def readable(content: Content) -> Message | WordCounts:
-    return content if isinstance(content, WordCounts) else read(content)
+def readable(content: Content | Message) -> Message | WordCounts:
+    return content if isinstance(content, (Message, WordCounts)) else read(content)
 
 
 class Scorer:
@@ -94,7 +94,7 @@ class Scorer:
             return Verdict("spam", score)
         return Verdict("ham" if score < self.ham_cut else "unsure", score)
 
-    def explain(self, content: Content) -> Explanation:
+    def explain(self, content: Content | Message) -> Explanation:
         message = readable(content)
         vector = tokenise(message)
         shares = self._blend.contributions(vector, len(vector))

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hamsift import HamsiftError, InputError
-from hamsift.workers import TASKS_PER_JOB, forked_map
+from hamsift.bulk.processes import TASKS_PER_JOB, forked_map
 
 
 def test_results_keep_their_order_and_few_wait():

@@ -5,7 +5,8 @@ import time
 
 from hamsift import Filter
 from hamsift.store import ledger, tables
-from hamsift.store.database import Transaction, connect
+from hamsift.store.database import Transaction
+from hamsift.store.locations import connect
 
 
 def text(number):

@@ -75,7 +75,7 @@ def test_what_is_no_export_is_refused(export, path, tmp_path):
 
 
 def test_a_newer_export_is_refused(export, path):
-    rewrite(export, 0, format=2)
+    rewrite(export, 0, format=3)
     with Filter(path) as model, pytest.raises(ModelError, match="upgrade hamsift"):
         model.import_(export)
 

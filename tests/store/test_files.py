@@ -31,7 +31,7 @@ def uses(model, folder):
 
 
 def newer(path):
-    tamper(taught(path, 30), "UPDATE state SET format = 2")
+    tamper(taught(path, 30), "UPDATE {state} SET format = 3")
 
 
 def another_database(path):

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from store.samples import label, pairs, scores, stored, tamper, taught, text
 
 from hamsift import Filter, InputError, ModelError
+from hamsift.engine import training
 from hamsift.filter import lesson_id, make_lesson
 from hamsift.model.refit import Refit
-from hamsift.store import tables, teaching
+from hamsift.store import tables
 
 NUMBERS = st.integers(0, 25)
 LESSONS = st.lists(st.tuples(NUMBERS, st.sampled_from(["spam", "ham"])), min_size=1, max_size=12)
@@ -20,7 +21,7 @@ STEPS = st.lists(
 
 def test_any_sequence_leaves_counts_equal_to_the_ledger(location, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "JOURNAL_MINIMUM", 6000)
-    monkeypatch.setattr(teaching, "COMMIT_LESSONS", 5)
+    monkeypatch.setattr(training, "COMMIT_LESSONS", 5)
     model, onlooker = Filter(location, create=True), Filter(location)
     other = Filter(tmp_path / "other.db", create=True)
 
@@ -83,7 +84,7 @@ def test_one_message_gets_the_score_of_the_whole_model(location):
 
 
 def test_expiry_goes_by_the_time_of_teaching(location):
-    tamper(taught(location, 30), "UPDATE lessons SET time = time - 100000 WHERE number <= 10")
+    tamper(taught(location, 30), "UPDATE {lessons} SET time = time - 100000 WHERE number <= 10")
     with Filter(location) as model:
         assert model.forget_older_than(float("inf")) == 0
         with pytest.raises(InputError):
@@ -160,7 +161,7 @@ def test_an_interrupted_learn_is_finished_by_running_it_again(location, monkeypa
         yield from pairs(120)
         raise error
 
-    monkeypatch.setattr(teaching, "COMMIT_LESSONS", 50)
+    monkeypatch.setattr(training, "COMMIT_LESSONS", 50)
     with Filter(location) as model, Filter(":memory:") as whole:
         with pytest.raises(error):
             model.learn_many(interrupted())
@@ -182,15 +183,15 @@ def test_closing_a_watched_model_finishes_its_refit(location):
 @pytest.mark.parametrize(
     "damage",
     [
-        "UPDATE lessons SET weight = weight + 1 WHERE number = 5",
-        "UPDATE lessons SET spam = 1 - spam WHERE number = 5",
-        "DELETE FROM lessons WHERE number = 5",
-        "DELETE FROM vectors WHERE number = 5",
-        "UPDATE vectors SET vector = substr(vector, 1, 60) WHERE number = 5",
-        "DELETE FROM buckets WHERE bucket = 1",
-        "UPDATE buckets SET block = substr(block, 1, 16)",
-        "UPDATE state SET data = substr(data, 2)",
-        "DELETE FROM state",
+        "UPDATE {lessons} SET weight = weight + 1 WHERE number = 5",
+        "UPDATE {lessons} SET spam = 1 - spam WHERE number = 5",
+        "DELETE FROM {lessons} WHERE number = 5",
+        "DELETE FROM {vectors} WHERE number = 5",
+        "UPDATE {vectors} SET vector = substr(vector, 1, 60) WHERE number = 5",
+        "DELETE FROM {buckets} WHERE bucket = 1",
+        "UPDATE {buckets} SET block = substr(block, 1, 16)",
+        "UPDATE {state} SET data = substr(data, 2)",
+        "DELETE FROM {state}",
     ],
 )
 def test_the_check_finds_damage(location, damage):

@@ -10,7 +10,8 @@ import pytest
 from store.samples import eventually, label, pairs, scores, taught, text
 
 from hamsift import Filter, ModelError
-from hamsift.store.database import Transaction, connect
+from hamsift.store.database import Transaction
+from hamsift.store.locations import connect
 
 CRASH = Path(__file__).parents[2] / "scripts/crash.py"
 

@@ -37,7 +37,8 @@ def _run(arguments: list[str]) -> int:
     from hamsift.cli.output import warn
     from hamsift.cli.parser import parse
 
-    sys.stdout = sys.stdout or io.StringIO()  # it is None if the caller closed it
+    sys.stdout = sys.stdout or _nowhere(1)  # each is None if the caller closed it
+    sys.stderr = sys.stderr or _nowhere(2)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -59,9 +60,15 @@ def _run(arguments: list[str]) -> int:
     return status
 
 
+def _nowhere(descriptor: int) -> io.TextIOWrapper:
+    """Point a descriptor at nothing, so that no file which is opened later gets its output."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    return open(descriptor, "w", errors="backslashreplace", closefd=False)
+
+
 def _drop_output() -> None:
     """Keep the interpreter from failing again as it flushes standard output on exit."""
     try:
         sys.stdout.flush()
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _nowhere(sys.stdout.fileno())

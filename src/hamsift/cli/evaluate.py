@@ -158,7 +158,7 @@ def _plan(args: Namespace, corpus: list[Example], test: list[Example]) -> tuple[
 
 
 def _map(jobs: int | None, messages: int) -> Map:
-    from hamsift.workers import forked_map
+    from hamsift.bulk.processes import forked_map
 
     count = jobs or (bulk.usable_cores() if messages >= LARGE_MESSAGES else 1)
     if count == 1:

@@ -6,13 +6,9 @@ Example:
   hamsift export backup.hamsift
 """
 
-from __future__ import annotations
+from argparse import ArgumentParser, Namespace
 
 from hamsift.cli import options, output
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
 
 
 def add_arguments(parser: ArgumentParser) -> None:

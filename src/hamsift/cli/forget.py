@@ -1,82 +1,67 @@
 """Take lessons out of the model, as if they had never been taught.
 
+With --by or --since, only what that person taught, or what was taught in that time, is taken
+back. A lesson that had another label before gets that label again.
+
 Example:
   hamsift forget mistake.eml
+  hamsift forget --by ann --since 2d --dry-run
   hamsift forget --id 0f3a5c1e9b7d42608a1c3e5f7b9d0a24
   hamsift forget --older-than 2y
 """
 
-from __future__ import annotations
-
-from argparse import ArgumentTypeError
+from argparse import ArgumentParser, Namespace
 from functools import partial
-from itertools import chain
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-
-    from hamsift.scorer import Content
-    from hamsift.sources import Record
-
-DAY = 24 * 3600
-UNITS = {
-    ("s", "sec", "second"): 1,
-    ("min", "minute"): 60,
-    ("h", "hour"): 3600,
-    ("d", "day"): DAY,
-    ("w", "week"): 7 * DAY,
-    ("mo", "month"): 30 * DAY,
-    ("y", "year"): 365 * DAY,
-}
+from hamsift.filter import lesson_ids
+from hamsift.sources import Record
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     inputs.add_arguments(parser)
-    parser.add_argument("--id", help="a lesson's id, as 'hamsift inspect' shows it")
-    parser.add_argument(
+    add = parser.add_argument
+    add(
+        "--id",
+        action="append",
+        help="a lesson's id, from 'hamsift lessons'; may be repeated",
+    )
+    options.add_teaching(parser)
+    add(
         "--older-than",
-        type=age,
+        type=options.age,
         metavar="AGE",
         help="all that was taught longer ago than this, such as 90d, 6mo or 2y",
     )
+    add("--dry-run", action="store_true", help="say what would happen, and change nothing")
     options.add_model(parser, judges=False)
     options.add_json(parser)
 
 
-def age(text: str) -> float:
-    """Seconds. A bare number, or `m` for minutes or months, is too easily taken the wrong way."""
-    unit = text.strip().lstrip("0123456789.")
-    number, unit = text.strip().removesuffix(unit), unit.strip().lower()
-    for names, seconds in UNITS.items():
-        known = unit in names or unit.removesuffix("s") in names[1:]
-        if known and number.replace(".", "", 1).isdecimal():
-            return float(number) * seconds
-    raise ArgumentTypeError(f"{text!r} is not a number with a unit: s, min, h, d, w, mo or y")
-
-
 def run(args: Namespace) -> int:
-    ways = [args.paths or None, args.text, args.id, args.older_than]
-    if ways.count(None) != len(ways) - 1:
-        args.parser.error("give one of: paths, --text, --id or --older-than")
-    status = 0
+    ways = [way for way in (args.paths or None, args.text, args.id) if way is not None]
+    is_undo = args.by is not None or args.since is not None
+    if len(ways) > 1 or (args.older_than is None) != bool(ways or is_undo):
+        args.parser.error("give one of: paths, --text, --id, --older-than, or --by and --since")
+    ids, status = args.id and [id.strip() for id in args.id], 0
+    if ways and not ids:
+        with inputs.Work("Reading", args.paths, jobs=1) as work:
+            found = work.results(partial(bulk.each, _ids), inputs.given(args))
+            ids = [id for messages in found for message in messages for id in message]
+        status = work.status()
     with options.open_filter(args) as filter:
-        if args.id is not None:
-            forgotten = int(filter.forget_id(args.id.strip()))
-        elif args.older_than is not None:
-            forgotten = filter.forget_older_than(args.older_than)
+        if args.older_than is not None:
+            counts = {"forgotten": filter.forget_older_than(args.older_than, dry_run=args.dry_run)}
         else:
-            partitions = inputs.given(args)
-            with inputs.Work("Forgetting", args.paths, jobs=1) as work:
-                found = work.results(partial(bulk.each, _content), partitions)
-                forgotten = filter.forget_many(chain.from_iterable(found))
-            status = work.status()
-    output.print_counts({"forgotten": forgotten}, as_json=args.json)
+            counts = filter.undo(args.by, args.since, ids=ids, dry_run=args.dry_run)
+    if not is_undo:
+        counts.pop("restored", None)
+    output.print_counts(counts, as_json=args.json)
+    if args.dry_run:
+        output.warn("this was a dry run, so nothing has changed")
     return status
 
 
-def _content(record: Record) -> Content:
-    return record.content
+def _ids(record: Record) -> list[str]:
+    return lesson_ids(record.content)

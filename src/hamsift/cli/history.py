@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from hamsift.cli import options, output
-from hamsift.cli.forget import age
+from hamsift.cli.options import age
 from hamsift.server.history import History
 
 COLUMNS = ("time", "verdict", "probability", "corrected", "user", "sender", "subject", "id")

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
     from hamsift.sources import Partition
-    from hamsift.store.state import Lesson
+    from hamsift.store.lesson import Lesson
 
 LABELS = ("spam", "ham")
 

@@ -6,16 +6,11 @@ Example:
   hamsift merge laptop.db desktop.db --model all.db
 """
 
-from __future__ import annotations
-
+from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from hamsift.cli import options, output
 from hamsift.filter import Filter
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -25,6 +25,17 @@ MODEL_OPTIONS = {
     ),
 }
 
+DAY = 24 * 3600
+AGE_UNITS = {
+    ("s", "sec", "second"): 1,
+    ("min", "minute"): 60,
+    ("h", "hour"): 3600,
+    ("d", "day"): DAY,
+    ("w", "week"): 7 * DAY,
+    ("mo", "month"): 30 * DAY,
+    ("y", "year"): 365 * DAY,
+}
+
 
 def add_model(parser: ArgumentParser, *, judges: bool = True) -> None:
     """Add --model and, for a command that gives verdicts, --false-positive-rate."""
@@ -43,6 +54,27 @@ def open_filter(args: Namespace, **keywords: Any) -> Filter:
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="write JSON Lines")
+
+
+def add_teaching(parser: ArgumentParser) -> None:
+    """Add --by and --since, which choose among the lessons."""
+    parser.add_argument("--by", metavar="NAME", help="only what this person taught")
+    parser.add_argument(
+        "--since", type=age, metavar="AGE", help="only what was taught in the last 2h, 7d, 6mo..."
+    )
+
+
+def age(text: str) -> float:
+    """Seconds. A bare number, or `m` for minutes or months, is too easily taken the wrong way."""
+    from argparse import ArgumentTypeError
+
+    unit = text.strip().lstrip("0123456789.")
+    number, unit = text.strip().removesuffix(unit), unit.strip().lower()
+    for names, seconds in AGE_UNITS.items():
+        known = unit in names or unit.removesuffix("s") in names[1:]
+        if known and number.replace(".", "", 1).isdecimal():
+            return float(number) * seconds
+    raise ArgumentTypeError(f"{text!r} is not a number with a unit: s, min, h, d, w, mo or y")
 
 
 def add_columns(parser: ArgumentParser) -> None:

@@ -19,6 +19,7 @@ COMMANDS = (
     "explain",
     "inspect",
     "learn",
+    "lessons",
     "forget",
     "filter",
     "serve",

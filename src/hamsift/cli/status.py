@@ -5,14 +5,10 @@ Example:
   hamsift status --check --model /var/lib/hamsift/model.db
 """
 
-from __future__ import annotations
+from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from hamsift.cli import options, output
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-    from typing import Any
 
 
 def add_arguments(parser: ArgumentParser) -> None:

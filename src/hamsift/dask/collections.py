@@ -22,7 +22,7 @@ from hamsift.filter import Filter, make_lesson
 from hamsift.message import WordCounts
 from hamsift.scorer import Scorer
 from hamsift.sources import BadRecord, Partition, Record, labels
-from hamsift.store.state import Lesson
+from hamsift.store.lesson import Lesson
 from hamsift.verdict import Verdict
 
 if TYPE_CHECKING:

@@ -14,10 +14,10 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from hamsift.errors import LessonsLostError
 from hamsift.model.counts import Counts
 from hamsift.model.refit import Block, Workspace
 from hamsift.model.scoring import Blend
-from hamsift.store.refitting import LessonsLostError
 
 if TYPE_CHECKING:
     from distributed import Future

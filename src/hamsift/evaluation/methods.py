@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hamsift.evaluation.examples import WEIGHTED, Example
 from hamsift.filter import Filter
 from hamsift.model.classic import Classic, Floats, log_shares
-from hamsift.store.state import Lesson
+from hamsift.store.lesson import Lesson
 from hamsift.verdict import Verdict
 
 

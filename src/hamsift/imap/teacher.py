@@ -9,16 +9,16 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from hamsift.engine.training import COMMIT_LESSONS
 from hamsift.errors import LimitError
 from hamsift.filter import Filter, make_lesson
 from hamsift.imap.mailbox import Mail
 from hamsift.imap.report import Report
 from hamsift.imap.rules import DELIBERATE, LESSONS, Status
 from hamsift.imap.state import State
-from hamsift.store.teaching import COMMIT_LESSONS
 
 if TYPE_CHECKING:
-    from hamsift.store.state import Lesson
+    from hamsift.store.lesson import Lesson
 
 
 class Teacher:

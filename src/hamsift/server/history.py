@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 from hamsift import limits, reasons
 from hamsift.errors import InputError, ModelError
-from hamsift.store.state import Lesson
+from hamsift.store.lesson import Lesson
 from hamsift.verdict import Evidence, Explanation, Verdict, probability
 
 DAY = 24 * 3600

@@ -23,7 +23,7 @@ from hamsift.server.history import History, Taught
 from hamsift.server.models import ENOUGH_LESSONS, Models
 from hamsift.server.offload import PROCESSES, Content, Offload, Result, is_light, vector_of
 from hamsift.server.recorder import Answered, Recorder
-from hamsift.store.state import Lesson
+from hamsift.store.lesson import Lesson
 from hamsift.verdict import Explanation, Verdict
 
 log = logging.getLogger("hamsift")

@@ -1,53 +1,53 @@
-"""What the store asks of a database, and the tables that it keeps there."""
+"""What the store asks of a database."""
 
 from __future__ import annotations
 
-import os
-from _thread import RLock
+from collections.abc import Iterable, Sequence
 
-from hamsift.errors import InputError, ModelError
+from hamsift.errors import ModelError
+from hamsift.forks import ForkSafe
+from hamsift.store.schema import TABLES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
     from threading import Event
     from typing import Any
 
-    Statements = Sequence[tuple[str, Sequence[object]]]
+Statements = Sequence[tuple[str, Sequence[object]]]
 
-FORMAT = 1
-APPLICATION_ID = int.from_bytes(b"hams")
 POLL_SECONDS = 0.2
 
-# Vectors stand apart from their lessons, so that a refit rewrites small rows only.
-TABLES = {
-    "state": "format INTEGER NOT NULL, scheme INTEGER NOT NULL, data {blob} NOT NULL, "
-    "origin BIGINT NOT NULL, stamp BIGINT NOT NULL",
-    "lessons": "number {key}, identity {blob} NOT NULL UNIQUE, spam INTEGER NOT NULL, "
-    "weight INTEGER NOT NULL, time BIGINT NOT NULL",
-    "vectors": "number {key}, vector {blob} NOT NULL",
-    "buckets": "bucket {key}, block {blob} NOT NULL",
-    "journal": "version {key}, parent BIGINT NOT NULL, block {blob} NOT NULL",
-}
+
+class Claim(ForkSafe):
+    """The sole right to refit a model. It ends with its process, and no child inherits it."""
+
+    def release(self) -> None:
+        pass
 
 
-def schema(*, key: str, blob: str) -> list[str]:
-    """The statements that make the tables, given a dialect's types."""
-    return [
-        f"CREATE TABLE {name} ({columns.format(key=key, blob=blob)})"
-        for name, columns in TABLES.items()
-    ]
-
-
-class Database:
+class Database(ForkSafe):
     """One connection, made on first use. Failures are `ModelError`s.
 
-    SQL runs inside a `Transaction`, and takes `?` for a parameter.
+    SQL runs inside a `Transaction`, which threads take turns at. It has `?` for a parameter, and
+    names a table as `{lessons}`.
     """
 
+    PREFIX = ""  # of every table's name
+    TYPES: dict[int, str]
+    folder: str | None = None  # where a large temporary file belongs, if not in the usual place
+
     def __init__(self, name: str) -> None:
+        super().__init__()
         self.name = name  # for messages, so without a password
-        self.lock = RLock()  # threads take turns, a transaction at a time
+        self.is_writing = False
+        self.own_tables = {table: self.PREFIX + table for table in TABLES}
+        # What the names stand for in this transaction: in an older format, some are queries.
+        self.tables = self.own_tables
+
+    def definition(self, table: str) -> str:
+        """The statement that makes a table."""
+        columns = (f"{name} {self.TYPES[kind]} NOT NULL" for name, kind in TABLES[table].items())
+        return f"CREATE TABLE {self.own_tables[table]} ({', '.join(columns)})"
 
     def twin(self) -> Database:
         """Another connection to the same model, where there can be one."""
@@ -84,6 +84,10 @@ class Database:
     def insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
         raise NotImplementedError
 
+    def claim_refit(self) -> Claim | None:
+        """None, at once, if someone else is refitting the model."""
+        raise NotImplementedError
+
     def wait_for_change(self, stopping: Event) -> bool:
         """Wait for at most `POLL_SECONDS`, and say whether there may have been a commit."""
         raise NotImplementedError
@@ -100,8 +104,9 @@ class Database:
     def absence(self) -> ModelError:
         return ModelError(f"there is no model at {self.name}; 'hamsift learn' makes one")
 
-    def damage(self, part: str) -> ModelError:
-        return ModelError(f"the model {self.name} is damaged: {part}")
+    def damage(self, part: str, remedy: str = "") -> ModelError:
+        remedy = remedy or "restore a backup with 'hamsift import --replace'"
+        return ModelError(f"the model {self.name} is damaged: {part}; {remedy}")
 
 
 class Transaction:
@@ -112,9 +117,11 @@ class Transaction:
         self.write = write
 
     def __enter__(self) -> None:
-        self.database.lock.acquire()
+        database = self.database
+        database.lock.acquire()
         try:
-            self.database.begin(self.write)
+            database.is_writing, database.tables = self.write, database.own_tables
+            database.begin(self.write)
         except BaseException as error:
             self.__exit__(type(error))
             raise
@@ -126,19 +133,6 @@ class Transaction:
             self.database.lock.release()
 
 
-def connect(location: str | os.PathLike[str], lock_wait: float) -> Database:
-    location = os.fspath(location)
-    if location.lstrip().lower().startswith(("postgresql://", "postgres://")):
-        from hamsift.store.postgres import PostgreSQL
-
-        return PostgreSQL(location, lock_wait)
-    # Taken for a path, a mistyped URL would put its password into the name of a file.
-    if (
-        "://" in location
-        or "password=" in location
-        or location.startswith(("postgres:", "postgresql:"))
-    ):
-        raise InputError("a model is a file, or a URL like postgresql://USER@HOST/DATABASE")
-    from hamsift.store.sqlite import SQLite
-
-    return SQLite(location, lock_wait)
+def among(column: str, values: Sequence[object]) -> str:
+    """The condition that a column has one of these values, which are its parameters."""
+    return f"{column} IN ({','.join('?' * len(values)) or 'NULL'})"

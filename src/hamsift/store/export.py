@@ -16,13 +16,14 @@ from typing import Any
 from hamsift.errors import InputError, ModelError
 from hamsift.model.calibration import Calibration
 from hamsift.store import ledger, tables
-from hamsift.store.database import FORMAT, Database, Transaction
-from hamsift.store.state import Lesson, State
-from hamsift.tokens import SCHEME
+from hamsift.store.database import Database, Transaction
+from hamsift.store.lesson import LABELS, Lesson, Teaching
+from hamsift.store.schema import FORMAT
+from hamsift.store.state import State
+from hamsift.tokens import SCHEME, from_scheme_1
 
 KIND = "hamsift export"
-LABELS = ("ham", "spam")
-LINE_BYTES = 1 << 20
+LINE_BYTES = 8 << 20
 
 
 def write(database: Database, path: str) -> int:
@@ -32,27 +33,55 @@ def write(database: Database, path: str) -> int:
     try:
         with Transaction(database, write=False), _replacing(path) as file:
             state = tables.read_state(database)
+            is_settled = state.format == FORMAT and not state.is_unweighed
             header = {
                 "kind": KIND,
                 "format": FORMAT,
                 "scheme": SCHEME,
                 "lessons": state.lessons,
-                "changes": state.lessons if state.is_unweighed else state.changes,
+                "changes": state.changes if is_settled else state.lessons,
                 "calibration": state.calibration.numbers(),
             }
             file.write(json.dumps(header).encode() + b"\n")
             for lesson in ledger.lessons(database):
-                row = {
-                    "id": lesson.identity.hex(),
-                    "label": LABELS[lesson.spam],
-                    "weight": lesson.weight,
-                    "time": lesson.time,
-                    "tokens": base64.b64encode(lesson.vector).decode(),
-                }
-                file.write(json.dumps(row).encode() + b"\n")
+                file.write(json.dumps(_row(lesson)).encode() + b"\n")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     return state.lessons
+
+
+def _row(lesson: Lesson) -> dict[str, object]:
+    return {
+        "id": lesson.identity.hex(),
+        **_written(lesson.teaching),
+        "history": [_written(teaching) for teaching in lesson.history],
+        "scheme": lesson.scheme,
+        "tokens": base64.b64encode(lesson.vector).decode(),
+    }
+
+
+def _written(teaching: Teaching) -> dict[str, object]:
+    spam, weight, time, by, automatic = teaching
+    return {"label": LABELS[spam], "weight": weight, "time": time, "by": by, "automatic": automatic}
+
+
+def _teaching(row: dict[str, Any]) -> Teaching:
+    spam = bool(LABELS.index(row["label"]))
+    return Teaching(spam, row["weight"], row["time"], row["by"], row["automatic"])
+
+
+def _lesson(row: dict[str, Any], format: int) -> Lesson:
+    vector = base64.b64decode(row["tokens"], validate=True)
+    if format == 1:
+        row = row | {"by": "", "automatic": False, "history": [], "scheme": 1}
+        vector = from_scheme_1(vector)
+    spam, *said = _teaching(row)
+    lesson = Lesson(bytes.fromhex(row["id"]), spam, vector)
+    lesson.weight, lesson.time, lesson.teacher, lesson.automatic = said
+    lesson.history, lesson.scheme = [_teaching(it) for it in row["history"]], row["scheme"]
+    if not lesson.is_sound():
+        raise ValueError
+    return lesson
 
 
 @contextmanager
@@ -118,7 +147,11 @@ def _read_state(path: str) -> State:
     with _reading(path) as (header, _):
         numbers = [float(number) for number in header["calibration"]]
         state = State()
-        state.changes, state.calibration = int(header["changes"]), Calibration(*numbers)
+        if header["format"] == 1:
+            state.changes = int(header["lessons"])  # so that a refit follows
+            state.calibration = Calibration.from_format_1(tuple(numbers))
+        else:
+            state.changes, state.calibration = int(header["changes"]), Calibration(*numbers)
         if not (all(map(math.isfinite, numbers)) and 0 <= state.changes < 1 << 62):
             raise ValueError
         return state
@@ -128,16 +161,7 @@ def read_lessons(path: str) -> Iterator[Lesson]:
     with _reading(path) as (header, rows):
         count = 0
         for row in rows:
-            lesson = Lesson(
-                bytes.fromhex(row["id"]),
-                bool(LABELS.index(row["label"])),
-                base64.b64decode(row["tokens"], validate=True),
-                row["weight"],
-                row["time"],
-            )
-            if not lesson.is_sound():
-                raise ValueError
-            yield lesson
+            yield _lesson(row, header["format"])
             count += 1
         if count != header["lessons"]:
             raise ValueError

@@ -1,31 +1,58 @@
-"""Change the ledger of lessons, and the counts with it in the same transaction."""
+"""Read the ledger of lessons, and edit it together with the counts.
+
+All but `check` run inside their caller's transaction, after `tables.read_state`.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
 from hamsift.model.counts import Counts
 from hamsift.store import tables
-from hamsift.store.database import Database, Transaction
-from hamsift.store.state import Lesson, State
+from hamsift.store.database import Database, Transaction, among
+from hamsift.store.lesson import Lesson, Teaching
+from hamsift.store.schema import OLD_LAYOUT
+from hamsift.store.state import State
+from hamsift.tokens import from_scheme_1
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+Selection = Callable[[Database], Iterable[tuple[int, Lesson]]]  # some lessons, with their numbers
 
-LEARNED, RELABELLED, ALREADY_KNOWN = OUTCOMES = "learned", "relabelled", "already_known"
+ROWS_A_STATEMENT = 2000
+_SELECT = (
+    "SELECT number, identity, spam, weight, time, scheme, teacher, automatic, history, seal, "
+    "vector FROM {lessons} LEFT JOIN {vectors} USING (number) WHERE "
+)
 
 
 def numbered(
-    database: Database, condition: str = "number > ?", parameters: Sequence[object] = (0,)
+    database: Database,
+    condition: str = "number > ?",
+    parameters: Sequence[object] = (0,),
+    *,
+    most: int | None = None,
+    as_counted: bool = False,
 ) -> Iterator[tuple[int, Lesson]]:
-    """The lessons, oldest first. Call it inside a transaction."""
-    query = (
-        "SELECT number, identity, spam, vector, weight, time "
-        f"FROM lessons LEFT JOIN vectors USING (number) WHERE {condition} ORDER BY number"
-    )
-    for number, identity, spam, vector, weight, time in database.stream(query, parameters):
-        lesson = Lesson(identity, bool(spam), vector, weight, time)
-        if not lesson.is_sound():
-            raise database.damage(f"lesson {number} cannot be read")
+    """The lessons, oldest first.
+
+    One whose row was edited by hand is an error, unless it is wanted `as_counted`.
+    """
+    query = _SELECT + condition + " ORDER BY number" + (f" LIMIT {most}" if most else "")
+    for row in database.stream(query, parameters):
+        number, identity, spam, weight, time, scheme, teacher, automatic, history, seal = row[:-1]
+        try:
+            vector = from_scheme_1(row[-1]) if scheme == OLD_LAYOUT else row[-1]
+            lesson = Lesson(identity, bool(seal % 2), vector)
+            lesson.weight, lesson.time, lesson.scheme = seal // 2, time, scheme or 1
+            lesson.teacher, lesson.automatic = teacher, bool(automatic)
+            if history:
+                lesson.history = _parsed(history)
+            if not lesson.is_sound():
+                raise ValueError
+        except (TypeError, ValueError):
+            raise database.damage(f"lesson {number} cannot be read") from None
+        if (spam, weight) != (lesson.spam, lesson.weight) and not as_counted:
+            remedy = f"take it out with 'hamsift forget --id {identity.hex()}'"
+            raise database.damage("a lesson was changed from outside", remedy)
         yield number, lesson
 
 
@@ -33,104 +60,109 @@ def lessons(database: Database) -> Iterator[Lesson]:
     return (lesson for _, lesson in numbered(database))
 
 
-def labels(database: Database, identities: Sequence[bytes]) -> dict[bytes, tuple[bool, int]]:
-    """For each of these that is known: whether it is spam, and when it was taught."""
-    query = f"SELECT identity, spam, time FROM lessons WHERE {_among(identities)}"
-    return {row[0]: (bool(row[1]), row[2]) for row in database.rows(query, identities)}
+def find(
+    database: Database, identities: Sequence[bytes], *, as_counted: bool = False
+) -> Iterator[tuple[int, Lesson]]:
+    for start in range(0, len(identities), ROWS_A_STATEMENT):
+        some = identities[start : start + ROWS_A_STATEMENT]
+        yield from numbered(database, among("identity", some), some, as_counted=as_counted)
 
 
-def add(
-    database: Database, batch: Sequence[Lesson], *, weighed: bool = True, newest_wins: bool = False
-) -> list[str]:
-    """Teach the lessons in order, and return the outcome of each.
+def count_known(database: Database, identities: Sequence[bytes]) -> int:
+    query = "SELECT count(*) FROM {lessons} WHERE " + among("identity", identities)
+    [(count,)] = database.rows(query, identities)
+    return count
 
-    Unless they are `weighed`, a refit is owed. A known message takes the new label, or with
-    `newest_wins` the label and time of whichever was taught later.
-    """
-    with Transaction(database, write=True):
-        state = tables.read_state(database)
-        stored = labels(database, [lesson.identity for lesson in batch])
-        known, new, outcomes = dict(stored), {}, []
-        for lesson in batch:
-            spam, time = known.get(lesson.identity, (None, 0))
-            if spam == lesson.spam or (newest_wins and time > lesson.time):
-                outcomes.append(ALREADY_KNOWN)
-                if newest_wins and time < lesson.time:
-                    update = "UPDATE lessons SET time = ? WHERE identity = ?"
-                    database.execute(update, (lesson.time, lesson.identity))
-            else:
-                outcomes.append(LEARNED if spam is None else RELABELLED)
-                known[lesson.identity] = lesson.spam, lesson.time
-                new[lesson.identity] = lesson
+
+def teachers(database: Database) -> list[tuple[str, int, int, int]]:
+    """Each teacher, how many of the lessons and of the spam are theirs, and their latest time."""
+    query = "SELECT teacher, count(*), sum(spam), max(time) FROM {lessons} GROUP BY teacher"
+    return list(database.rows(query))
+
+
+def reweigh(database: Database, weight: int, numbers: Sequence[int]) -> None:
+    # The seal moves by as much as the weight, so a row that was edited stays broken.
+    update = "UPDATE {lessons} SET seal = seal + 2 * (? - weight), weight = ? WHERE "
+    for condition in _listing(numbers):
+        database.execute(update + condition, (weight, weight))
+
+
+class Edit:
+    """Lessons to take out and to put in, and what that does to the counts."""
+
+    def __init__(self, database: Database, state: State) -> None:
+        self._database = database
+        self._state = state
+        self._removed: list[int] = []
+        self._added: list[Lesson] = []
+        self._noted: list[tuple[int, Lesson]] = []
+        self.change = Counts()
+
+    def add(self, lesson: Lesson) -> None:
+        self.change.add(lesson.vector, lesson.spam, lesson.weight)
+        self._added.append(lesson)
+        self._state.changes += 1
+
+    def replace(self, number: int, old: Lesson, new: Lesson | None) -> None:
+        """A lesson that counts otherwise gets a new number, by which a running refit notices."""
+        if new and _counted(new) == _counted(old):
+            if new.teachings() != old.teachings():
+                self._noted.append((number, new))
+            return
+        self.change.add(old.vector, old.spam, old.weight, -1)
+        self._removed.append(number)
         if new:
-            change = Counts()
-            if replaced := [identity for identity in new if identity in stored]:
-                _delete(database, change, _among(replaced), replaced)
-            _insert(database, state, change, list(new.values()))
-            state.changes += len(new)
-            if not weighed:
-                state.unweighed = state.version + 1
-            tables.append(database, state, change)
-    return outcomes
+            self.add(new)
+        else:
+            self._state.changes += 1
+
+    def write_rows(self) -> bool:
+        """Returns whether the counts must change with them."""
+        database, first = self._database, self._state.last_lesson + 1
+        for condition in _listing(self._removed):
+            database.execute("DELETE FROM {vectors} WHERE " + condition)
+            database.execute("DELETE FROM {lessons} WHERE " + condition)
+        update = "UPDATE {lessons} SET time = ?, teacher = ?, automatic = ?, history = ? "
+        for number, it in self._noted:
+            values = it.time, it.teacher, int(it.automatic), _written(it.history), number
+            database.execute(update + "WHERE number = ?", values)
+        if self._added:
+            database.insert("lessons", [_row(*item) for item in enumerate(self._added, first)])
+            database.insert("vectors", enumerate([it.vector for it in self._added], first))
+            self._state.last_lesson += len(self._added)
+        changed = bool(self._added or self._removed)
+        self._removed, self._added, self._noted = [], [], []
+        return changed
 
 
-def restore(database: Database, source: State, batches: Iterable[Sequence[Lesson]]) -> int | None:
-    """Make an empty model the same as another, all or nothing. None if it is not empty."""
-    with Transaction(database, write=True):
-        state = tables.read_state(database)
-        if state.lessons:
-            return None
-        counts = Counts()
-        for batch in batches:
-            _insert(database, state, counts, batch)
-        state.calibration, state.changes = source.calibration, source.changes
-        state.fitted = state.version + 1
-        tables.replace(database, state, counts)
-        return state.lessons
+def _counted(lesson: Lesson) -> tuple[object, ...]:
+    return lesson.identity, lesson.spam, lesson.weight, lesson.scheme, lesson.vector
 
 
-def forget(database: Database, identities: Sequence[bytes]) -> int:
-    return _forget(database, _among(identities), identities)
+def _row(number: int, it: Lesson) -> tuple[object, ...]:
+    return (
+        number, it.identity, int(it.spam), it.weight, it.time, it.scheme, it.teacher,
+        int(it.automatic), _written(it.history), 2 * it.weight + it.spam,
+    )  # fmt: skip
 
 
-def forget_before(database: Database, time: int) -> int:
-    return _forget(database, "time <= ?", (time,))
+def _listing(numbers: Sequence[int]) -> Iterator[str]:
+    for start in range(0, len(numbers), ROWS_A_STATEMENT):
+        yield f"number IN ({','.join(map(str, numbers[start : start + ROWS_A_STATEMENT]))})"
 
 
-def _forget(database: Database, condition: str, parameters: Sequence[object]) -> int:
-    with Transaction(database, write=True):
-        state = tables.read_state(database)
-        change = Counts()
-        _delete(database, change, condition, parameters)
-        if forgotten := -sum(change.lessons):
-            state.changes += forgotten
-            tables.append(database, state, change)
-    return forgotten
+def _written(history: Sequence[Teaching]) -> str:
+    if not history:
+        return ""
+    import json
+
+    return json.dumps(history)
 
 
-def _among(identities: Sequence[bytes]) -> str:
-    return f"identity IN ({','.join('?' * len(identities))})"
+def _parsed(history: str) -> list[Teaching]:
+    import json
 
-
-def _insert(database: Database, state: State, change: Counts, batch: Sequence[Lesson]) -> None:
-    rows = list(enumerate(batch, state.last_lesson + 1))
-    state.last_lesson += len(batch)
-    for lesson in batch:
-        change.add(lesson.vector, lesson.spam, lesson.weight)
-    database.insert(
-        "lessons", [(number, it.identity, int(it.spam), it.weight, it.time) for number, it in rows]
-    )
-    database.insert("vectors", [(number, it.vector) for number, it in rows])
-
-
-def _delete(
-    database: Database, change: Counts, condition: str, parameters: Sequence[object]
-) -> None:
-    for _, lesson in numbered(database, condition, parameters):
-        change.add(lesson.vector, lesson.spam, lesson.weight, -1)
-    numbers = f"SELECT number FROM lessons WHERE {condition}"
-    database.execute(f"DELETE FROM vectors WHERE number IN ({numbers})", parameters)
-    database.execute(f"DELETE FROM lessons WHERE {condition}", parameters)
+    return [Teaching(*values) for values in json.loads(history)]
 
 
 def check(database: Database) -> None:
@@ -141,4 +173,4 @@ def check(database: Database) -> None:
         for lesson in lessons(database):
             remainder.add(lesson.vector, lesson.spam, lesson.weight, -1)
     if len(remainder) or any(remainder.totals):
-        raise database.damage("its counts do not agree with its ledger")
+        raise database.damage("its counts do not agree with its lessons")

@@ -7,22 +7,16 @@ advisory lock, and each commit is announced by NOTIFY.
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from threading import Event
+from typing import Any
 
 from hamsift.errors import InputError, MissingExtraError, ModelError
-from hamsift.store import urls
-from hamsift.store.database import (
-    APPLICATION_ID,
-    POLL_SECONDS,
-    TABLES,
-    Database,
-    Transaction,
-    schema,
-)
+from hamsift.store import schema, urls
+from hamsift.store.database import POLL_SECONDS, Claim, Database, Statements, Transaction
+from hamsift.store.schema import APPLICATION_ID, TABLES
 
 try:
     import psycopg
@@ -30,17 +24,10 @@ try:
 except ImportError:
     raise MissingExtraError("postgres") from None
 
-if TYPE_CHECKING:
-    from threading import Event
-
-    from hamsift.store.database import Statements
-
 ANSWER_SECONDS = 3  # for a server that is well to accept a connection, or begin a transaction
 ABANDONED_SECONDS = 300  # until the server takes the lock from a writer that has gone silent
 RECHECK_SECONDS = 5  # a pooler or a dropped connection can swallow a notification
 FETCH_ROWS = 1000
-
-_TABLE = re.compile(rf"\b(?:{'|'.join(TABLES)})\b")
 
 
 class _Connection(psycopg.Connection[Any]):
@@ -66,6 +53,16 @@ class _Connection(psycopg.Connection[Any]):
 
 
 class PostgreSQL(Database):
+    PREFIX = "hamsift_"
+    TYPES = {  # noqa: RUF012
+        schema.KEY: "bigint PRIMARY KEY",
+        schema.INTEGER: "integer",
+        schema.BIGINT: "bigint",
+        schema.TEXT: "text",
+        schema.BYTES: "bytea",
+        schema.UNIQUE_BYTES: "bytea UNIQUE",
+    }
+
     def __init__(self, url: str, lock_wait: float) -> None:
         name, secrets = urls.split(url)
         super().__init__(name)
@@ -73,10 +70,10 @@ class PostgreSQL(Database):
         self._lock_wait = lock_wait
         self._parameters = _parameters(name, secrets)
         self._connection: _Connection | None = None
-        self._writing = False
         self._recheck_at = 0.0
+        self._is_standby = False
 
-    def twin(self) -> Database:
+    def twin(self) -> PostgreSQL:
         return PostgreSQL(self._url, self._lock_wait)
 
     def _connect(self) -> _Connection:
@@ -101,7 +98,7 @@ class PostgreSQL(Database):
             return self._has_tables()
 
     def _has_tables(self) -> bool:
-        query = "SELECT 1 FROM pg_class WHERE relname = 'state' AND pg_table_is_visible(oid)"
+        query = "SELECT 1 FROM pg_class WHERE relname = '{state}' AND pg_table_is_visible(oid)"
         return bool(self.rows(query))
 
     def create(self, first_rows: Statements) -> None:
@@ -109,13 +106,12 @@ class PostgreSQL(Database):
             return
         with Transaction(self, write=True):
             if not self._has_tables():
-                for statement in schema(key="BIGINT PRIMARY KEY", blob="BYTEA"):
-                    self.execute(statement)
+                for table in TABLES:
+                    self.execute(self.definition(table))
                 for statement, parameters in first_rows:
                     self.execute(statement, parameters)
 
     def begin(self, write: bool) -> None:
-        self._writing = write
         # A writer must see what was committed while it waited for the lock.
         mode = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
         opening = (
@@ -148,7 +144,7 @@ class PostgreSQL(Database):
     def end(self, commit: bool) -> None:
         try:
             if commit:
-                self._run(b"NOTIFY hamsift; COMMIT" if self._writing else b"COMMIT")
+                self._run(b"NOTIFY hamsift; COMMIT" if self.is_writing else b"COMMIT")
         except BaseException:
             self.close()
             raise
@@ -162,8 +158,9 @@ class PostgreSQL(Database):
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         assert self._connection
+        statement = sql.format_map(self.tables).replace("?", "%s").encode()
         with self._explaining():
-            cursor = self._connection.execute(_translated(sql), parameters, binary=True)
+            cursor = self._connection.execute(statement, parameters, binary=True)
             return cursor.fetchall() if cursor.description else []
 
     def stream(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
@@ -174,27 +171,55 @@ class PostgreSQL(Database):
 
     def insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
         assert self._connection
-        statement = _translated(f"COPY {table} FROM STDIN (FORMAT BINARY)")
-        kinds = re.findall(
-            r"INTEGER|BIGINT|BYTEA", TABLES[table].format(key="BIGINT", blob="BYTEA")
-        )
+        statement = f"COPY {self.own_tables[table]} FROM STDIN (FORMAT BINARY)".encode()
         with self._explaining(), self._connection.cursor().copy(statement) as copy:
-            copy.set_types([kind.lower() for kind in kinds])
+            copy.set_types([self.TYPES[kind].split()[0] for kind in TABLES[table].values()])
             for row in rows:
                 copy.write_row(row)
+
+    def claim_refit(self) -> Claim | None:
+        """A lock that lasts for a twin's transaction, which a pooler keeps on one connection."""
+        claim = _TransactionClaim(self.twin())
+        query = "SELECT pg_try_advisory_xact_lock(?::int, '{state}'::regclass::oid::int)"
+        is_ours = False
+        try:
+            # With no snapshot to keep, it holds up no vacuum.
+            with claim.holder._explaining():
+                claim.holder._opened("BEGIN ISOLATION LEVEL READ COMMITTED")
+            [(is_ours,)] = claim.holder.rows(query, (APPLICATION_ID,))
+        finally:
+            if not is_ours:
+                claim.release()
+        return claim if is_ours else None
 
     def wait_for_change(self, stopping: Event) -> bool:
         """For a twin that does nothing else."""
         try:
-            if self._connection and time.monotonic() < self._recheck_at:
+            if not self._connection or time.monotonic() > self._recheck_at:
+                self._listen()
+            elif self._is_standby:
+                stopping.wait(POLL_SECONDS)
+            else:
                 return bool(list(self._connection.notifies(timeout=POLL_SECONDS, stop_after=1)))
-            self._opened("LISTEN hamsift")
-            self._recheck_at = time.monotonic() + RECHECK_SECONDS
         except (psycopg.Error, UnicodeError):
-            # It is down, or a standby that cannot listen, so the caller has to poll.
             self.close()
             stopping.wait(POLL_SECONDS)
         return True
+
+    def _listen(self) -> None:
+        """A standby cannot, until it is promoted, so its readers poll."""
+        connection = self._opened("SELECT")
+        [(self._is_standby,)] = connection.execute("SELECT pg_is_in_recovery()")
+        if not self._is_standby:
+            connection.execute("LISTEN hamsift")
+        self._recheck_at = time.monotonic() + RECHECK_SECONDS
+
+    def after_fork_in_child(self) -> None:
+        """Drop the parent's connection, whose session a farewell from here would end."""
+        if self._connection and not self._connection.closed:
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), self._connection.fileno(), inheritable=False)
+        self.close()
 
     def close(self) -> None:
         with self.lock:
@@ -203,8 +228,16 @@ class PostgreSQL(Database):
                 self._connection = None
 
 
-def _translated(sql: str) -> bytes:
-    return _TABLE.sub(r"hamsift_\g<0>", sql).replace("?", "%s").encode()
+class _TransactionClaim(Claim):
+    def __init__(self, holder: PostgreSQL) -> None:
+        super().__init__()
+        self.holder = holder
+
+    def release(self) -> None:
+        with suppress(ModelError):
+            if self.holder._connection:
+                self.holder._run(b"ROLLBACK")  # a mere close would free the lock a moment later
+        self.holder.close()
 
 
 def _parameters(url: str, secrets: dict[str, str]) -> dict[str, Any]:

@@ -5,35 +5,53 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hamsift.errors import ModelError
-from hamsift.store.database import APPLICATION_ID, POLL_SECONDS, Database, schema
+from hamsift.store import schema
+from hamsift.store.database import POLL_SECONDS, Claim, Database, Statements
+from hamsift.store.schema import APPLICATION_ID, TABLES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
     from threading import Event
     from typing import Any
 
-    from hamsift.store.database import Statements
-
 MEMORY = ":memory:"
-LOG, LOG_INDEX, DRAFT = "-wal", "-shm", "-draft"
+LOG, LOG_INDEX, DRAFT, REFIT = "-wal", "-shm", "-draft", "-refit"
 PAGE_BYTES = 16 * 1024
 LOG_BYTES = 4 * 1024 * 1024  # a short log is reused, which is cheaper than growing it
+CHECKPOINT_WAIT_SECONDS = 0.05  # after that, it is left to the writer that is in the way
 COARSEST_CLOCK_SECONDS = 3  # two writes this close may leave a file with the same time
+
+PRAGMAS = (
+    "synchronous=FULL",
+    "fullfsync=ON",  # on macOS a plain sync leaves the data in the drive's cache
+    "secure_delete=ON",  # a forgotten lesson is overwritten
+    "wal_autocheckpoint=0",  # see `_checkpoint`
+    f"journal_size_limit={LOG_BYTES}",
+)
 
 # An error that quotes a damaged schema cannot always be decoded.
 _FAILURES = OSError, sqlite3.Error, UnicodeDecodeError
 
 
 class SQLite(Database):
+    TYPES = {  # noqa: RUF012
+        schema.KEY: "INTEGER PRIMARY KEY",
+        schema.INTEGER: "INTEGER",
+        schema.BIGINT: "INTEGER",
+        schema.TEXT: "TEXT",
+        schema.BYTES: "BLOB",
+        schema.UNIQUE_BYTES: "BLOB UNIQUE",
+    }
+
     def __init__(self, name: str, lock_wait: float, path: str = "") -> None:
         super().__init__(name)
         self._path = path or (
             name if name == MEMORY else os.path.realpath(os.path.expanduser(name))
         )
+        self.folder = os.path.dirname(self._path) or None
         self._lock_wait = lock_wait
         self._connection: sqlite3.Connection | None = None
         self._file = self._log = self._watched = _NO_FILE  # as they were when last opened
@@ -54,12 +72,12 @@ class SQLite(Database):
 
     def create(self, first_rows: Statements) -> None:
         try:
-            if self._path == MEMORY:
-                with self.lock:
+            with self.lock:
+                if self._path == MEMORY:
                     self._connection = self._connection or self._new_model(MEMORY, first_rows)
-            elif not self.exists():
-                os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
-                self._change_folder(lambda: self._create_file(first_rows))
+                elif not self.exists():
+                    os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
+                    self._change_folder(lambda: self._create_file(first_rows))
         except _FAILURES as error:
             raise self._failure(error) from error
 
@@ -93,26 +111,16 @@ class SQLite(Database):
                 os.remove(self._path + suffix)
 
     def _new_model(self, path: str, first_rows: Statements) -> sqlite3.Connection:
-        connection = self._open(path, "mode=rw")
+        connection = _open(path, "mode=rw", self._lock_wait)
         for pragma in (f"page_size={PAGE_BYTES}", "synchronous=OFF", "journal_mode=MEMORY"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute(f"PRAGMA application_id={APPLICATION_ID}")
-        for statement in schema(key="INTEGER PRIMARY KEY", blob="BLOB"):
-            connection.execute(statement)
+        for table in TABLES:
+            connection.execute(self.definition(table))
         for statement, parameters in first_rows:
-            connection.execute(statement, parameters)
+            connection.execute(statement.format_map(self.own_tables), parameters)
         connection.execute("PRAGMA journal_mode=WAL")
         return connection
-
-    def _open(self, path: str, option: str) -> sqlite3.Connection:
-        escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-        return sqlite3.connect(
-            path if path == MEMORY else f"file://{escaped}?{option}",
-            self._lock_wait,
-            isolation_level=None,
-            check_same_thread=False,
-            uri=True,
-        )
 
     def _connect(self, write: bool) -> None:
         if not self.exists():
@@ -126,13 +134,13 @@ class SQLite(Database):
         if self._unguarded and write:
             raise ModelError(f"cannot change the model {self.name}: it or its folder is read-only")
         self._file = _look(self._path)
-        connection = self._open(self._path, "immutable=1" if self._unguarded else "mode=rw")
+        mode = "immutable=1" if self._unguarded else "mode=rw"
+        connection = _open(self._path, mode, self._lock_wait)
         try:
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise self._foreign()
-            connection.execute("PRAGMA synchronous=FULL")
-            connection.execute(f"PRAGMA wal_autocheckpoint={LOG_BYTES // PAGE_BYTES}")
-            connection.execute(f"PRAGMA journal_size_limit={2 * LOG_BYTES}")
+            for pragma in PRAGMAS:
+                connection.execute(f"PRAGMA {pragma}")
         except BaseException:
             connection.close()
             raise
@@ -176,9 +184,30 @@ class SQLite(Database):
         finally:
             if self._connection and self._connection.in_transaction:
                 self.execute("ROLLBACK")
+        if commit and self.is_writing and self._path != MEMORY:
+            self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        """Move a long log into the file, while a second connection keeps all writers out.
+
+        Before SQLite 3.51.3, a checkpoint that starts just as another connection's commit resets
+        the log can corrupt the file. SQLite's own checkpoints after a commit take no such care.
+        """
+        assert self._connection
+        try:
+            if os.path.getsize(self._path + LOG) > LOG_BYTES and not self._is_replaced():
+                guard = _open(self._path, "mode=rw", CHECKPOINT_WAIT_SECONDS)
+                try:
+                    guard.execute("BEGIN IMMEDIATE")
+                    self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+                finally:
+                    guard.close()
+        except _FAILURES:
+            pass  # the commit is safe in the log
 
     def rows(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
         assert self._connection
+        sql = sql.format_map(self.tables)
         try:
             # Not `yield from`, which closes an abandoned cursor after its connection has gone.
             for row in self._connection.execute(sql, parameters):  # noqa: UP028
@@ -188,13 +217,21 @@ class SQLite(Database):
 
     def insert(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
         assert self._connection
-        remaining = iter(rows)
-        if first := next(remaining, None):
-            statement = f"INSERT INTO {table} VALUES ({','.join('?' * len(first))})"
-            try:
-                self._connection.executemany(statement, chain([first], remaining))
-            except _FAILURES as error:
-                raise self._failure(error) from error
+        statement = f"INSERT INTO {table} VALUES ({','.join('?' * len(TABLES[table]))})"
+        try:
+            self._connection.executemany(statement, rows)
+        except _FAILURES as error:
+            raise self._failure(error) from error
+
+    def claim_refit(self) -> Claim | None:
+        if self._path == MEMORY:
+            return Claim()
+        try:
+            return _FileClaim(self._path + REFIT)
+        except BlockingIOError:
+            return None
+        except OSError:
+            return Claim()  # two refits at once are only a waste
 
     def wait_for_change(self, stopping: Event) -> bool:
         stopping.wait(POLL_SECONDS)
@@ -210,6 +247,14 @@ class SQLite(Database):
                 self.close()
             finally:
                 self.lock.release()
+
+    def before_fork(self) -> None:
+        """While a connection is open, SQLite believes in a child that it holds the parent's locks.
+
+        That goes for the child's new connections too, whose commits others would then delete.
+        """
+        if not (self._connection and self._connection.in_transaction):
+            self.rest()
 
     def verify(self) -> None:
         [(finding,)] = self.rows("PRAGMA integrity_check(1)")
@@ -231,6 +276,51 @@ class SQLite(Database):
             finally:
                 self._connection = None
                 connection.close()
+
+
+class _FileClaim(Claim):
+    """A lock on an empty file beside the model. Making one raises if another has it."""
+
+    def __init__(self, path: str) -> None:
+        import fcntl
+
+        self._path, self._file = path, -1
+        super().__init__()
+        with self.lock:
+            self._file = os.open(path, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, 0o644)
+            try:
+                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError:
+                self._close()
+                raise
+
+    def _close(self) -> None:
+        if self._file >= 0:
+            os.close(self._file)
+            self._file = -1
+
+    def after_fork_in_child(self) -> None:
+        self._close()
+
+    def release(self) -> None:
+        with self.lock:
+            try:
+                if self._file >= 0:
+                    os.remove(self._path)
+            except OSError:
+                pass  # an unlocked file claims nothing
+            self._close()
+
+
+def _open(path: str, option: str, lock_wait: float) -> sqlite3.Connection:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return sqlite3.connect(
+        path if path == MEMORY else f"file://{escaped}?{option}",
+        timeout=lock_wait,
+        isolation_level=None,
+        check_same_thread=False,
+        uri=True,
+    )
 
 
 _NO_FILE = (0, 0.0)

@@ -1,4 +1,4 @@
-"""Keep the counts in a database, cheap both to change and to read.
+"""Keep the state and the counts in a database, cheap both to change and to read.
 
 The counts are the sum of the *buckets*, which part the tokens by hash, and of the *journal*,
 which has one row for each commit since the buckets were written. So a lesson writes one row, one
@@ -15,23 +15,41 @@ import os
 
 from hamsift.errors import ModelError
 from hamsift.model.counts import RECORD_BYTES, Counts, blocks_needed
-from hamsift.store.database import FORMAT, Database, Transaction
+from hamsift.store.database import Database, Statements, Transaction
+from hamsift.store.schema import FORMAT, TABLES
 from hamsift.store.state import Snapshot, State
 from hamsift.tokens import SCHEME
 
 BUCKET_BYTES = 2048
 JOURNAL_SHARE = 1 / 16
 JOURNAL_MINIMUM = 256 * 1024
+READABLE_VERSIONS = (1, 1), (FORMAT, SCHEME)  # of the format and of the tokens
 
 
 def create(database: Database) -> None:
-    first = State().pack(), _mark(), _mark()
-    database.create(
-        [
-            ("INSERT INTO state VALUES (?, ?, ?, ?, ?)", (FORMAT, SCHEME, *first)),
-            ("INSERT INTO buckets VALUES (0, ?)", Counts().pack(0)),
-        ]
-    )
+    database.create(_first_rows())
+
+
+def _first_rows() -> Statements:
+    state = FORMAT, SCHEME, State().pack(), _mark(), _mark()
+    return [
+        ("INSERT INTO {state} VALUES (?, ?, ?, ?, ?)", state),
+        ("INSERT INTO {buckets} VALUES (0, ?)", Counts().pack(0)),
+    ]
+
+
+def clear(database: Database) -> None:
+    """Make it a new, empty model, whatever its rows have come to."""
+    for format, scheme in list(database.rows("SELECT format, scheme FROM {state} LIMIT 1")):
+        check_versions(database.name, format, scheme)
+        if format == 1:
+            from hamsift.store import format1
+
+            format1.extend_tables(database)
+    for table in TABLES:
+        database.execute(f"DELETE FROM {database.tables[table]}")
+    for statement, parameters in _first_rows():
+        database.execute(statement, parameters)
 
 
 def _mark() -> int:
@@ -39,27 +57,33 @@ def _mark() -> int:
 
 
 def check_versions(name: str, format: object, scheme: object) -> None:
-    if format != FORMAT or scheme != SCHEME:
+    if (format, scheme) not in READABLE_VERSIONS:
         raise ModelError(
             f"{name} has format {format!r} and token scheme {scheme!r}, but this hamsift reads "
-            f"format {FORMAT} and token scheme {SCHEME}; upgrade hamsift"
+            f"up to format {FORMAT} and token scheme {SCHEME}; upgrade hamsift"
         )
 
 
 def read_state(database: Database) -> State:
-    # Every format starts this table with the same two columns.
-    rows = list(database.rows("SELECT * FROM state"))
+    """Every transaction starts with this, which deals with an older format."""
+    rows = list(database.rows("SELECT * FROM {state}"))
     try:
         [(format, scheme, *rest)] = rows
     except ValueError:
         raise database.damage("its state is missing") from None
     check_versions(database.name, format, scheme)
+    if format == 1:
+        from hamsift.store import format1
     try:
         data, origin, stamp = rest
-        state = State.unpack(data)
-    except (ModelError, TypeError, ValueError):
+        state = format1.unpack_state(data) if format == 1 else State.unpack(data)
+    except (TypeError, ValueError):
         raise database.damage("its state cannot be read") from None
     state.origin, state.stamp = origin, stamp
+    if format == 1 and database.is_writing:
+        format1.migrate(database, state)
+    elif format == 1:
+        database.tables = format1.stand_ins(database)
     return state
 
 
@@ -71,40 +95,36 @@ def peek(database: Database) -> State:
 def read(database: Database, only: bytes | None = None) -> Snapshot:
     """The model, or just enough of it to score the vector `only`."""
     state = read_state(database)
-    query, expected = "SELECT block FROM buckets", 1 << state.bucket_bits
+    query, expected = "SELECT block FROM {buckets}", 1 << state.bucket_bits
     if only is not None:
         wanted = blocks_needed(only, state.bucket_bits)
         query += f" WHERE bucket IN ({','.join(map(str, wanted)) or 'NULL'})"
         expected = len(wanted)
     blocks = _blocks(database, query, expected) + _journal(database, state.folded, state)
+    return Snapshot(state, _summed(database, blocks))
+
+
+def change(database: Database, old: State, new: State) -> bytes | None:
+    """What the counts have gained between two states. None if the journal cannot tell."""
+    query = "SELECT parent FROM {journal} WHERE version = ?"
+    if list(database.rows(query, (old.version + 1,))) != [(old.stamp,)]:
+        return None
+    return _summed(database, _journal(database, old.version, new)).pack(0)[0]
+
+
+def _summed(database: Database, blocks: list[bytes]) -> Counts:
     counts = Counts()
     counts.reserve(sum(map(len, blocks)) // RECORD_BYTES)
-    return _summed(database, state, counts, blocks)
-
-
-def catch_up(database: Database, snapshot: Snapshot) -> Snapshot:
-    """The model as it is now. The old snapshot's counts are reused where they can be."""
-    state = read_state(database)
-    if state.stamp == snapshot.state.stamp:
-        return snapshot
-    query = "SELECT parent FROM journal WHERE version = ?"
-    if list(database.rows(query, (snapshot.state.version + 1,))) != [(snapshot.state.stamp,)]:
-        return read(database)
-    blocks = _journal(database, snapshot.state.version, state)
-    return _summed(database, state, snapshot.counts, blocks)
-
-
-def _summed(database: Database, state: State, counts: Counts, blocks: list[bytes]) -> Snapshot:
     try:
         for block in blocks:
             counts.add_block(block)
     except ModelError:
         raise database.damage("part of its counts cannot be read") from None
-    return Snapshot(state, counts)
+    return counts
 
 
 def _journal(database: Database, after: int, state: State) -> list[bytes]:
-    query = "SELECT block FROM journal WHERE version > ?"
+    query = "SELECT block FROM {journal} WHERE version > ?"
     return _blocks(database, query, state.version - after, after)
 
 
@@ -132,14 +152,15 @@ def append(database: Database, state: State, change: Counts) -> None:
 
 def replace(database: Database, state: State, counts: Counts) -> None:
     """Make a new version whose counts are `counts`."""
-    size = len(counts) * RECORD_BYTES
+    state.folded_tokens = len(counts)
+    size = state.folded_tokens * RECORD_BYTES
     state.totals = counts.totals
     state.bucket_bits = (size // BUCKET_BYTES).bit_length()
     state.journal_room = max(JOURNAL_MINIMUM, int(size * JOURNAL_SHARE))
     state.folded = state.version + 1
     _advance(database, state)
-    database.execute("DELETE FROM journal")
-    database.execute("DELETE FROM buckets")
+    database.execute("DELETE FROM {journal}")
+    database.execute("DELETE FROM {buckets}")
     database.insert("buckets", enumerate(counts.pack(state.bucket_bits)))
 
 
@@ -148,4 +169,4 @@ def _advance(database: Database, state: State) -> None:
     if max(state.totals[2:4]) >= 1 << 32:
         raise ModelError(f"{database.name} is full; make room with 'hamsift forget --older-than'")
     state.version += 1
-    database.execute("UPDATE state SET data = ?, stamp = ?", (state.pack(), _mark()))
+    database.execute("UPDATE {state} SET data = ?, stamp = ?", (state.pack(), _mark()))

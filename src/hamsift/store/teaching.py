@@ -1,68 +1,92 @@
-"""Put lessons into a store, a batch to a commit, each with the weight that it arrives with."""
+"""The transactions that teach a stored model, take lessons back and restore it."""
 
 from __future__ import annotations
 
-import time
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
 
-from hamsift.model.scoring import Blend
-from hamsift.model.weights import surprise
-from hamsift.store import ledger, refitting, tables
+from hamsift.store import ledger, tables
 from hamsift.store.database import Database, Transaction
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import TypeVar
-
-    from hamsift.store.state import Lesson, Snapshot
-
-    Item = TypeVar("Item")
-    # The model as it is now, or enough of it to score the given vector.
-    Reader = Callable[[bytes | None], Snapshot]
-
-COMMIT_LESSONS = 1000
+from hamsift.store.lesson import ALREADY_KNOWN, LEARNED, RELABELLED, Lesson
+from hamsift.store.state import State
 
 
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, COMMIT_LESSONS)):
-        yield batch
+def add(database: Database, batch: Sequence[Lesson], *, weighed: bool, merging: bool) -> list[str]:
+    """Teach the lessons in order, and return the outcome of each.
 
-
-def now() -> int:
-    return time.time_ns() // 1_000_000
-
-
-def teach(
-    database: Database, read: Reader, batch: list[Lesson], *, merging: bool, refits: bool
-) -> list[str]:
-    """Commit a batch, and return each outcome. `refits` promises a refit, if one falls due."""
-    tables.create(database)
-    weighed = not (refits and len(batch) > 1 and _brings_refit(database, batch))
-    if weighed:
-        _weigh(read, batch)
-    taught = now()
-    for lesson in batch:
-        lesson.weight = lesson.weight if weighed else 0
-        lesson.time = lesson.time if merging else taught
-    return ledger.add(database, batch, weighed=weighed, newest_wins=merging)
-
-
-def _brings_refit(database: Database, batch: list[Lesson]) -> bool:
-    with Transaction(database, write=False):
+    Unless they are `weighed`, a refit is owed.
+    """
+    with Transaction(database, write=True):
         state = tables.read_state(database)
-        if refitting.is_due(state):
-            return True
-        known = ledger.labels(database, [lesson.identity for lesson in batch])
-    # A mailbox that is taught every night is nearly all known, and must not cost a refit.
-    return refitting.is_due(state, len(batch) - len(known))
+        asked = [identity for it in batch for identity in (it.identity, *it.former_identities)]
+        stored = {it.identity: (number, it) for number, it in ledger.find(database, asked)}
+        # By the identity that each had when it was first met.
+        taught = {identity: lesson for identity, (_, lesson) in stored.items()}
+        outcomes = []
+        for new in batch:
+            key = new.identity
+            if new.former_identities and key not in taught:
+                key = next(filter(taught.__contains__, new.former_identities), key)
+            old = taught.get(key)
+            taught[key] = old.taught_again(new, merging=merging) if old else new
+            outcomes.append(_outcome(old, new, taught[key]))
+        edit = ledger.Edit(database, state)
+        for key, lesson in taught.items():
+            if key in stored:
+                edit.replace(*stored[key], lesson)
+            else:
+                edit.add(lesson)
+        if edit.write_rows():
+            if not weighed:
+                state.unweighed = state.version + 1
+            tables.append(database, state, edit.change)
+    return outcomes
 
 
-def _weigh(read: Reader, batch: list[Lesson]) -> None:
-    """By the model's surprise."""
-    model = read(batch[0].vector if len(batch) == 1 else None)
-    blend = Blend([(model.counts, 1, 1)])
-    for lesson in batch:
-        score = blend.score(lesson.vector)
-        lesson.weight = int(surprise(score, lesson.spam, model.state.calibration.temperature))
+def _outcome(old: Lesson | None, new: Lesson, result: Lesson) -> str:
+    if old and old.spam != result.spam:
+        return RELABELLED
+    return LEARNED if result is new else ALREADY_KNOWN
+
+
+def revise(
+    database: Database,
+    select: ledger.Selection,
+    revised: Callable[[Lesson], Lesson | None],
+    *,
+    dry_run: bool,
+) -> tuple[int, int]:
+    """Change or remove lessons. Returns how many went, and how many got an earlier label again."""
+    forgotten = restored = 0
+    with Transaction(database, write=not dry_run):
+        state = tables.read_state(database)
+        edit = ledger.Edit(database, state)
+        for number, old in select(database):
+            new = revised(old)
+            forgotten += new is None
+            restored += new is not None and new.spam != old.spam
+            if not dry_run:
+                edit.replace(number, old, new)
+        if edit.write_rows():
+            tables.append(database, state, edit.change)
+    return forgotten, restored
+
+
+def restore(
+    database: Database, source: State, batches: Iterable[Sequence[Lesson]], *, replace: bool
+) -> int | None:
+    """Make a model the same as another, all or nothing. None if it has lessons to keep."""
+    with Transaction(database, write=True):
+        if replace:
+            tables.clear(database)
+        state = tables.read_state(database)
+        if state.lessons:
+            return None
+        edit = ledger.Edit(database, state)
+        for batch in batches:
+            for lesson in batch:
+                edit.add(lesson)
+            edit.write_rows()
+        state.calibration, state.changes = source.calibration, source.changes
+        state.fitted = state.version + 1
+        tables.replace(database, state, edit.change)
+        return state.lessons

@@ -29,7 +29,8 @@ def split(url: str) -> tuple[str, dict[str, str]]:
     # An `@` after what may be a parameter could end the password or be part of a value.
     if not parts or re.search(r"\?[\w%]+=.*@", url, re.DOTALL):
         raise InputError(UNREADABLE)
-    if not _PLACE.fullmatch(parts["place"]):
+    # A parameter whose `?` was mistyped would be quoted as part of a name.
+    if not _PLACE.fullmatch(parts["place"]) or "=" in unquote(f"{parts['user']}{parts['place']}"):
         raise InputError(UNREADABLE)
     secrets = {"password": unquote(parts["password"])} if parts["password"] else {}
     public = []
@@ -37,6 +38,8 @@ def split(url: str) -> tuple[str, dict[str, str]]:
         key, _, value = map(unquote, parameter.partition("="))
         if any(secret in key.lower() for secret in SECRET_KEYS):
             secrets[key] = value
+        elif re.search(r"password\s*=", value, re.IGNORECASE):
+            raise InputError(UNREADABLE)
         else:
             public.append(parameter)
     user = f"{parts['user'].replace('@', '%40')}@" if parts["user"] else ""

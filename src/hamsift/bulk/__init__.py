@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from hamsift.filter import Filter
     from hamsift.scorer import Scorer
-    from hamsift.store.state import Lesson
+    from hamsift.store.lesson import Lesson
     from hamsift.verdict import Verdict
 
     Result = TypeVar("Result")
@@ -106,7 +106,7 @@ def ordered_map(
         first.append(partition)
         size += partition.size
         if len(first) > 1 and (jobs or size >= LARGE_BYTES):
-            from hamsift.workers import forked_map
+            from hamsift.bulk.processes import forked_map
 
             return forked_map(function, chain(first, remaining), count)
     return map(function, chain(first, remaining))

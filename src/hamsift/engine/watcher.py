@@ -7,62 +7,80 @@ from __future__ import annotations
 
 import logging
 import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 from hamsift.errors import HamsiftError, ModelError
-from hamsift.store import refitting, tables
+from hamsift.forks import ForkSafe
 from hamsift.store.database import POLL_SECONDS, Database
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hamsift.mirror import Mirror
 
 log = logging.getLogger("hamsift")
 
 
-class Watcher:
-    def __init__(self, database: Database, mirror: Mirror) -> None:
-        self._database = database
-        self._mirror = mirror
-        mirror.database = database.twin()
+class Watcher(ForkSafe):
+    """`refresh` reads through `reader`, and `refit` through the connection that it is given."""
+
+    def __init__(
+        self,
+        writer: Database,
+        reader: Database,
+        refresh: Callable[[], object],
+        refit: Callable[[Database], None],
+    ) -> None:
+        self._writer, self._reader = writer, reader
+        self._refresh, self._refit = refresh, refit
+        self._threads: list[threading.Thread] = []
+        super().__init__()
+        self._start()
+
+    def _start(self) -> None:
         self._stopping = threading.Event()
         self._chores: SimpleQueue[bool] = SimpleQueue()
         self._threads = [
             threading.Thread(target=work, name="hamsift", daemon=True)
-            for work in (self._follow, self._refit)
+            for work in (self._follow, self._do_chores)
         ]
         for thread in self._threads:
             thread.start()
 
+    def after_fork_in_child(self) -> None:
+        self._threads = []
+
+    def revive(self) -> None:
+        """Threads do not survive a fork. A child that uses the model starts its own."""
+        if not self._threads:
+            with self.lock:
+                if not self._threads:
+                    self.catch_up()
+                    self._start()
+
     def ask_for_refit(self) -> None:
         """If one is due."""
+        self.revive()
         if self._chores.empty():
             self._chores.put(True)
 
     def catch_up(self) -> None:
         """Let the very next verdict show a change. If that fails, the follower will say why."""
         with suppress(ModelError):
-            self._mirror.scorer()
+            self._refresh()
 
     def stop(self) -> None:
         """A refit that has been asked for is finished first."""
-        self._stopping.set()
-        self._chores.put(False)
+        if self._threads:
+            self._stopping.set()
+            self._chores.put(False)
         for thread in self._threads:
             thread.join()
-        self._mirror.database.close()
-        self._mirror.database = self._database
 
     @contextmanager
     def _twin(self) -> Iterator[Database]:
-        twin = self._database.twin()
+        twin = self._writer.twin()
         try:
             yield twin
         finally:
-            if twin is not self._database:
+            if twin is not self._writer:
                 twin.close()
 
     def _follow(self) -> None:
@@ -72,14 +90,14 @@ class Watcher:
                 if failing:
                     self._stopping.wait(POLL_SECONDS)
                 changed = failing or listener.wait_for_change(self._stopping)
-                self._database.rest()
+                self._writer.rest()
                 if changed:
-                    failing = not self._refresh(quietly=failing)
-                self._mirror.database.rest()
+                    failing = not self._try_refresh(quietly=failing)
+                self._reader.rest()
 
-    def _refresh(self, *, quietly: bool) -> bool:
+    def _try_refresh(self, *, quietly: bool) -> bool:
         try:
-            self._mirror.scorer()
+            self._refresh()
         except Exception as error:  # even after a bug or a want of memory, it must try again
             if not quietly:
                 _complain(error, "verdicts go on from memory")
@@ -88,12 +106,11 @@ class Watcher:
             log.warning("the model can be read again")
         return True
 
-    def _refit(self) -> None:
+    def _do_chores(self) -> None:
         while self._chores.get():
             try:
-                if refitting.is_due(tables.peek(self._mirror.database)):
-                    with self._twin() as database:
-                        refitting.refit(database)
+                with self._twin() as database:
+                    self._refit(database)
             except Exception as error:
                 _complain(error, "the refit waits for the next lesson")
 
