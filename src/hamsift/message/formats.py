@@ -93,7 +93,9 @@ _RARER_HEADERS = (
     *(b"importance", b"sensitivity", b"keywords", b"newsgroups", b"status", b"lines"),
 )
 _HYPHENATED_FORM_FIELDS = (b"e-", b"your-")
-_PROGRAM_OPENINGS = (b"Return-Path:", b"Received:", b"Delivered-To:", b"X-", b"From ")
+# Nearly all stored mail begins in one of these ways, and then needs no closer look.
+DELIVERED_OPENINGS = (b"Return-Path:", b"Received:", b"Delivered-To:", b"ARC-Seal:")
+_PROGRAM_OPENINGS = (*DELIVERED_OPENINGS, b"X-", b"From ")
 _LONGEST_FORM_LINES = 1000
 
 

@@ -7,6 +7,7 @@ A source that cannot be used at all raises `InputError`. A fault in one of its r
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from hamsift.errors import InputError
 from hamsift.sources import files
@@ -24,7 +25,6 @@ from hamsift.sources.stream import Stream, check, is_repeatable, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
 __all__ = [

@@ -37,11 +37,10 @@ def partitions(stream: Stream, options: Options, *, tables: bool = True) -> Iter
 
 def in_tree(stream: Stream, options: Options) -> Iterator[Partition]:
     """Read one file among many. It is a table only if named like one, and fails by itself."""
-    is_member = not stream.is_local
     try:
         yield from partitions(stream, options, tables=stream.suffix in kinds.COLLECTION_SUFFIXES)
     except InputError as error:
-        if is_member and isinstance(error, BombError):
+        if stream.is_member and isinstance(error, BombError):
             raise
         yield Batch([unreadable(stream.name, error)])
 
@@ -67,7 +66,7 @@ def one_message(stream: Stream, *, mail: bool = False) -> Record | BadRecord:
     data = formats.out_of_emlx(data)
     if mail or stream.suffix == ".eml" or is_mbox(data) or kinds.is_mail(data):
         return Record(stream.name, data)
-    if not stream.is_local and stream.name.endswith("/index"):
+    if stream.is_member and stream.name.endswith("/index"):
         return BadRecord(stream.name, "an index cannot be followed in an archive: unpack it first")
     return Record(stream.name, decode(data))
 

@@ -5,19 +5,14 @@ from __future__ import annotations
 import os
 import stat
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 
 from hamsift.errors import InputError
 from hamsift.sources import labels, listing, spans
 from hamsift.sources.groups import grouped
-from hamsift.sources.record import BadRecord, Batch, Record
+from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record
 from hamsift.sources.splitter import line_starts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hamsift.sources.record import Options, Partition
-    from hamsift.sources.stream import Stream
+from hamsift.sources.stream import Stream
 
 
 def partitions(stream: Stream, options: Options) -> Iterator[Partition]:

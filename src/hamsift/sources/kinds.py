@@ -49,6 +49,8 @@ def opens_with_header(head: bytes) -> bool:
 
 def is_mail(head: bytes) -> bool:
     """One usual header is enough if the file opens with a header, and two are if it does not."""
+    if head.startswith(formats.DELIVERED_OPENINGS):
+        return True
     return _mail_headers(_top(head)) + opens_with_header(head) >= 2
 
 

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from hamsift.sources import spans
 from hamsift.sources.kinds import GMAIL_LABELS
-from hamsift.sources.record import Record
+from hamsift.sources.record import Options, Partition, Record
 from hamsift.sources.splitter import mailbox_header, message, message_starts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hamsift.sources.record import Options, Partition
-    from hamsift.sources.stream import Stream
+from hamsift.sources.stream import Stream
 
 # Thunderbird's flags for mail that stays in the file only until it is compacted.
 EXPUNGED = 0x0008

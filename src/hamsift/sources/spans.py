@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from hamsift import limits
 from hamsift.errors import InputError
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Partition, Record, oversized
+from hamsift.sources.record import (
+    PARTITION_BYTES,
+    BadRecord,
+    Batch,
+    Options,
+    Partition,
+    Record,
+    oversized,
+)
 from hamsift.sources.splitter import LOOKAHEAD
+from hamsift.sources.stream import Stream
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
-    from hamsift.sources.stream import Stream
-
-    # (data, start, stop) → the offsets in that range at which a record begins
-    Splitter = Callable[[bytes, int, int], list[int]]
-    # (source, data, start, end, options) → the record there, or None if it is to be passed over
-    Reader = Callable[[str, bytes, int, int, "Options"], Record | BadRecord | None]
-
-    from hamsift.sources.record import Options
+# (data, start, stop) → the offsets in that range at which a record begins
+Splitter = Callable[[bytes, int, int], list[int]]
+# (source, data, start, end, options) → the record there, or None if it is to be passed over
+Reader = Callable[[str, bytes, int, int, Options], Record | BadRecord | None]
 
 
 class Span(Partition):

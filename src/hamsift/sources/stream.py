@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, iterdecode
+from collections.abc import Iterator
 from io import BufferedReader, RawIOBase
 from itertools import chain
 
@@ -12,9 +13,8 @@ from hamsift.errors import InputError
 from hamsift.message import formats
 from hamsift.sources.record import PARTITION_BYTES
 
-TYPE_CHECKING = False  # `typing` would add a tenth to the time of a one-mail command
+TYPE_CHECKING = False  # importing `typing` shows in the time of a one-mail command
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Self
 
 COMPRESSED = (formats.GZIP, formats.BZIP2, formats.XZ, formats.ZSTD)
@@ -96,7 +96,8 @@ class Stream:
         archive: Stream | None = None,
     ) -> None:
         self.name = name
-        self.is_local = blocks is None  # and not an upload, or a member of an archive
+        self.is_local = blocks is None
+        self.is_member = archive is not None
         self.depth: int = archive.depth + 1 if archive else 0
         self.allowance: Allowance = archive.allowance if archive else Allowance(name)
         self._path = os.path.join(cwd, name) if self.is_local and name != "-" else None
