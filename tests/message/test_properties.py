@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hamsift import Filter
 from hamsift.message import identity, read
+from hamsift.message.formats import refusal
 from hamsift.message.mime import transfer
 from hamsift.message.tagging import splice, verdict_headers
 
@@ -21,12 +22,12 @@ SYNTAX = (
 MAILS = st.lists(st.sampled_from(SYNTAX) | st.binary(max_size=6), max_size=40).map(b"".join)
 
 
-def test_any_content_gets_a_verdict():
+def test_any_mail_or_text_gets_a_verdict():
     with Filter(":memory:") as f:
         f.learn_many([("win a prize", "spam"), ("see you at lunch", "ham")])
 
         @settings(max_examples=500)
-        @given(MAILS | st.text(st.characters()))
+        @given(MAILS.filter(lambda raw: not refusal(raw)) | st.text(st.characters()))
         def check(content):
             assert 0 <= f.classify(content).probability <= 1
             assert len(identity(content)) == 16

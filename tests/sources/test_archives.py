@@ -199,7 +199,10 @@ def test_apple_mail_gives_its_mails_and_not_their_attachments(tmp_path):
     (data / "Messages/1.emlx").write_bytes((FIXTURES / "apple.emlx").read_bytes())
     (data / "Attachments/note.txt").write_text("A note")
     [record] = sources.records(tmp_path)
-    assert (record.label, record.content) == ("spam", (FIXTURES / "apple.eml").read_bytes())
+    assert record.label == "spam"
+    assert message.identity(record.content) == message.identity(
+        (FIXTURES / "apple.eml").read_bytes()
+    )
 
 
 def test_outlook_files_are_mail(read):

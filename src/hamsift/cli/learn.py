@@ -57,6 +57,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="teach all that follows --spam or --ham as that, whatever it calls itself",
     )
+    parser.add_argument(
+        "--by",
+        metavar="NAME",
+        help="who is teaching, so that it can be undone (default: with Maildirs, each one's user)",
+    )
     options.add_model(parser, judges=False)
     options.add_jobs(parser)
     options.add_json(parser)
@@ -78,9 +83,11 @@ def run(args: Namespace) -> int:
         options.open_cluster(args) as cluster,
         inputs.Work("Learning", paths, args.jobs, cluster) as work,
     ):
-        made = work.results(partial(bulk.each, _lesson), chain.from_iterable(found))
+        prepare = partial(bulk.each, partial(_lesson, args.by))
+        made = work.results(prepare, chain.from_iterable(found))
         lessons = _lessons_among(made, left_out)
-        counts = filter.learn_lessons(lessons, cluster.workspace() if cluster else None)
+        workspace = cluster.workspace() if cluster else None
+        counts = filter.learn_lessons(lessons, workspace, by=args.by)
     counts |= {"left_out": left_out.total(), "bad": work.faults}
     output.print_counts(counts, as_json=args.json)
     if left_out:
@@ -144,9 +151,14 @@ def _tried(
     return inputs.guarded(chain(first, trial) if held else partitions())
 
 
-def _lesson(record: Record) -> Lesson | Record:
+def _lesson(by: str | None, record: Record) -> Lesson | Record:
     """A record's lesson. Of one that is left out, only what says why comes back from a worker."""
-    return bulk.lesson(record) or Record(record.source, b"", role=record.role)
+    lesson = bulk.lesson(record)
+    if lesson is None:
+        return Record(record.source, b"", role=record.role)
+    if record.user and not by:
+        lesson.teacher = record.user
+    return lesson
 
 
 def _lessons_among(

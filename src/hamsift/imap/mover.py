@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from hamsift.errors import LimitError
+from hamsift.errors import InputError
 from hamsift.filter import Filter
 from hamsift.imap.folders import INBOX
 from hamsift.imap.mailbox import Mail, Mailbox
@@ -82,7 +82,7 @@ class Mover:
             is_spam = self._model.classify(mail.raw).label == "spam"
             if is_spam and self._model.label_of(mail.raw) != "ham":
                 return read(mail.raw).subject, self._model.explain(mail.raw)
-        except LimitError as error:
+        except InputError as error:
             self._report.skipped(mail, str(error))
         return None
 

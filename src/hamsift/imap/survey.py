@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from hamsift.errors import LimitError
+from hamsift.errors import InputError
 from hamsift.filter import Filter
 from hamsift.imap import rules
 from hamsift.imap.folders import INBOX, Folders
@@ -130,7 +130,7 @@ class Survey:
             return None
         try:
             return rules.delivery_key(mail.raw)
-        except LimitError as error:
+        except InputError as error:
             self._report.skipped(mail, str(error))
             return None
 

@@ -10,7 +10,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from hamsift.engine.training import COMMIT_LESSONS
-from hamsift.errors import LimitError
+from hamsift.errors import InputError
 from hamsift.filter import Filter, make_lesson
 from hamsift.imap.mailbox import Mail
 from hamsift.imap.report import Report
@@ -38,7 +38,7 @@ class Teacher:
                 self._lessons[lesson.identity] = lesson
             elif self._model.label_of(mail.raw) is None:
                 self._lessons.setdefault(lesson.identity, lesson)
-        except LimitError as error:
+        except InputError as error:
             self._report.skipped(mail, str(error))
         self._keys.append(key)
         if len(self._keys) >= COMMIT_LESSONS:

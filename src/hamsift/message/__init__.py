@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hamsift.message import digests
+from hamsift.message import digests, formats
 from hamsift.message.content import Message, WordCounts
 from hamsift.message.mime.parts import attached_mails, parts_of
 from hamsift.message.reader import read_mail, read_text
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from hamsift.message.mime.parts import Part
     from hamsift.message.records import Form
 
     Readable = str | bytes | email.message.Message | Mapping[str, Any]
@@ -31,12 +32,15 @@ __all__ = [
 
 
 def read(content: Readable) -> Message:
-    """Read a bare text (str), a record (a mapping) or a mail."""
+    """Read a bare text (str), a record (a mapping) or a mail.
+
+    Here and below, bytes that are neither mail nor text raise `InputError`.
+    """
     if isinstance(content, str):
         return read_text(str.__str__(content))
     if type(content) is not bytes and (form := _as_form(content)):
         return form.read()
-    return read_mail(parts_of(_as_bytes(content)))
+    return read_mail(parts_of(formats.as_mail(_as_bytes(content))))
 
 
 def identity(content: Content) -> bytes:
@@ -52,8 +56,7 @@ def identities(content: Content) -> tuple[bytes, ...]:
         return (digests.of_text("word-counts", content.id),)
     if form := _as_form(content):
         return (form.identity(),)
-    raw = _as_bytes(content)
-    return digests.of_mail(raw, parts_of(raw))
+    return _parts_and_identities(_as_bytes(content))[1]
 
 
 def read_and_identify(
@@ -64,19 +67,27 @@ def read_and_identify(
         return read(content) if isinstance(content, str) else content, identities(content)
     if form := _as_form(content):
         return form.read(), (form.identity(),)
-    raw = _as_bytes(content)
-    parts = parts_of(raw)
-    return read_mail(parts), digests.of_mail(raw, parts)
+    parts, found = _parts_and_identities(_as_bytes(content))
+    return read_mail(parts), found
 
 
 def attached(mail: bytes | email.message.Message) -> list[bytes]:
     """Return the mails inside a report, such as spam that a user forwards as an attachment."""
-    return attached_mails(_as_bytes(mail))
+    return attached_mails(formats.as_mail(_as_bytes(mail)))
 
 
 def has_own_id(content: Content) -> bool:
     """Whether this is a record with the caller's own id, whose content may therefore change."""
     return bool((form := _as_form(content)) and form.id)
+
+
+def _parts_and_identities(raw: bytes) -> tuple[list[Part], tuple[bytes, ...]]:
+    mail = formats.as_mail(raw)
+    parts = parts_of(mail)
+    found = digests.of_mail(mail, parts)
+    if mail is not raw:
+        found += digests.of_mail(raw, parts_of(raw))  # 0.1.0 took the bytes as they were
+    return parts, found
 
 
 def _as_form(content: Any) -> Form | None:

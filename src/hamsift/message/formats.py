@@ -95,7 +95,7 @@ _RARER_HEADERS = (
 _HYPHENATED_FORM_FIELDS = (b"e-", b"your-")
 # Nearly all stored mail begins in one of these ways, and then needs no closer look.
 DELIVERED_OPENINGS = (b"Return-Path:", b"Received:", b"Delivered-To:", b"ARC-Seal:")
-_PROGRAM_OPENINGS = (*DELIVERED_OPENINGS, b"X-", b"From ")
+_PROGRAM_OPENINGS = (*DELIVERED_OPENINGS, b"From ", b"X-GM-THRID:", b"X-Mozilla-Status:")
 _LONGEST_FORM_LINES = 1000
 
 
@@ -141,10 +141,10 @@ def as_mail(raw: bytes) -> bytes:
         return raw
     if reason := refusal(raw):
         raise InputError(reason)
-    return _with_prose_in_body(out_of_emlx(raw))
+    return _with_prose_in_body(_out_of_emlx(raw))
 
 
-def out_of_emlx(raw: bytes) -> bytes:
+def _out_of_emlx(raw: bytes) -> bytes:
     """Apple Mail puts a line with a mail's length before it, and a property list after it."""
     line, ending, _ = raw[:_EMLX_LINE_BYTES].partition(b"\n")
     if not (ending and line.strip().isdigit()):

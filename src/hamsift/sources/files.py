@@ -63,7 +63,6 @@ def one_message(stream: Stream, *, mail: bool = False) -> Record | BadRecord:
         from hamsift.sources import outlook
 
         return outlook.record(stream.name, data)
-    data = formats.out_of_emlx(data)
     if mail or stream.suffix == ".eml" or is_mbox(data) or kinds.is_mail(data):
         return Record(stream.name, data)
     if stream.is_member and stream.name.endswith("/index"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.sources import files, folder_names, kinds, listing, places
 from hamsift.sources.groups import grouped
@@ -195,4 +196,5 @@ def _user(account: str) -> str | None:
     user, domain = names[-1], names[-2] if len(names) > 1 else ""
     host, _, ending = domain.rpartition(".")
     is_domain = host and ending.isalpha() and "@" not in user
-    return f"{user}@{domain}" if is_domain else user or None
+    name = f"{user}@{domain}" if is_domain else user
+    return name if name.isprintable() and 0 < len(name) <= limits.TEACHER_CHARACTERS else None
