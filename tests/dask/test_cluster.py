@@ -154,11 +154,22 @@ def test_a_dataframe_is_learned_and_classified(request, model, on_cluster):
         assert scores(spread) == pytest.approx(scores(model), abs=1e-9)
     fresh = pandas.DataFrame({"text": [text(900), None, text(901)], "n": 1}, index=[4, 4, 7])
     table = dask.dataframe.from_pandas(fresh, 2)
-    expected = [it.as_dict() for it in model.classify_many([text(900), "", text(901)])]
+    verdicts = model.classify_many([text(900), "", text(901)])
+    expected = [{key: it.as_dict()[key] for key in FIELDS} for it in verdicts]
     assert hamsift.dask.classify(model, table["text"]).compute().to_dict("records") == expected
     judged = hamsift.dask.classify(model, table).compute()
     assert (list(judged), list(judged.index)) == (["text", "n", *FIELDS], [4, 4, 7])
     assert judged[list(FIELDS)].to_dict("records") == expected
+
+
+def test_a_dataframe_of_records():
+    rows = [{"n": n, "author": label(n), "html": "<p>Hi</p>", "label": label(n)} for n in range(60)]
+    table = dask.dataframe.from_pandas(pandas.DataFrame(rows), 2)
+    with Filter(":memory:") as model:
+        assert hamsift.dask.learn(model, table, fields=["author"], id_column="n")["learned"] == 60
+        assert model.label_of({"id": 7}) == label(7)
+        judged = hamsift.dask.classify(model, table, fields=["author"]).compute()
+        assert list(judged.probability > 0.5) == list(judged.label == "spam")
 
 
 def test_data_of_the_wrong_shape_is_named(model):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from email.message import Message
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -34,18 +34,17 @@ COLUMNS = {"verdict": "string", "probability": "float64", "score": "float64"}
 def read(
     *paths: str | os.PathLike[str],
     label: str | None = None,
-    text_column: str | None = None,
-    label_column: str | None = None,
     skip_bad: bool = False,
+    **columns: Any,
 ) -> dask.bag.Bag:
     """A bag of the sources' records, each with a `.source`, a `.content` and a `.label`.
 
     `label` does what `--spam` and `--ham` do. A bad record raises `InputError` when it is
-    reached, unless `skip_bad` is set.
+    reached, unless `skip_bad` is set. For tables there are `text_column`, `label_column`,
+    `id_column`, `fields` and `label_names`.
     """
     found: Iterator[Partition] = chain.from_iterable(
-        sources.partitions(path, text_column=text_column, label_column=label_column)
-        for path in paths
+        sources.partitions(path, **columns) for path in paths
     )
     if given := labels.parse(label):
         found = (bulk.Labelled(partition, given) for partition in found)
@@ -63,40 +62,46 @@ def _records(group: bytes, skip_bad: bool) -> list[Record]:
     return records
 
 
-def classify(model: Filter | Scorer, data: Any, text_column: str = "text") -> Any:
+def classify(
+    model: Filter | Scorer, data: Any, text_column: str = "text", *, fields: Sequence[str] = ()
+) -> Any:
     """Lazily judge each message with the model as it is now.
 
     A bag of messages or records gives a bag of `Verdict`s. A series gives a dataframe of
-    `verdict`, `probability` and `score`, and a dataframe gains those columns.
+    `verdict`, `probability` and `score`, and a dataframe gains those columns. With `fields`,
+    each of its rows is a record.
     """
     scorer = model.scorer() if isinstance(model, Filter) else model
     # One node of the graph, so that the model travels once.
     shared = delayed(scorer, name=f"hamsift-model-{uuid.uuid4().hex}", traverse=False)
     if isinstance(data, dask.bag.Bag):
         return data.map_partitions(_verdicts, shared)
-    if _is_table(data):
-        _require(data, text_column)
-    return data.map_partitions(
-        _judged, shared, text_column, meta=_judged(data._meta, scorer, text_column)
-    )
+    keys = _keys(data, text_column, fields, None) if _is_table(data) else {}
+    return data.map_partitions(_judged, shared, keys, meta=_judged(data._meta, scorer, keys))
 
 
 def _verdicts(items: Iterable[Any], scorer: Scorer) -> list[Verdict]:
     return [scorer.classify(_content(item)) for item in items]
 
 
-def _judged(part: Any, scorer: Scorer, text_column: str) -> Any:
+def _judged(part: Any, scorer: Scorer, keys: dict[str, str]) -> Any:
     import pandas
 
     is_table = part.ndim == 2
-    verdicts = _verdicts(_cells(part[text_column] if is_table else part), scorer)
+    verdicts = _verdicts(_contents(part, keys) if is_table else _cells(part), scorer)
     rows = [(it.label, it.probability, it.score) for it in verdicts]
     judged = pandas.DataFrame(rows, part.index, list(COLUMNS)).astype(COLUMNS)
     return part.assign(**{name: judged[name].array for name in COLUMNS}) if is_table else judged
 
 
 def learn(
-    model: Filter, data: Any, text_column: str = "text", label_column: str = "label"
+    model: Filter,
+    data: Any,
+    text_column: str = "text",
+    label_column: str = "label",
+    *,
+    fields: Sequence[str] = (),
+    id_column: str | None = None,
 ) -> dict[str, int]:
     """Teach a dataframe, or a bag of records or `(message, label)` pairs, in order.
 
@@ -105,9 +110,10 @@ def learn(
     if isinstance(data, dask.bag.Bag):
         parts = [delayed(_lessons)(part) for part in data.to_delayed()]
     elif _is_table(data):
-        _require(data, text_column, label_column)
-        tables = data[[text_column, label_column]].to_delayed()
-        parts = [delayed(_lessons_of_table)(table) for table in tables]
+        keys = _keys(data, text_column, fields, id_column)
+        _require(data, label_column)
+        tables = data[list(dict.fromkeys([*keys.values(), label_column]))].to_delayed()
+        parts = [delayed(_lessons_of_table)(table, keys, label_column) for table in tables]
     else:
         raise InputError("a series has no labels: give a dataframe")
     try:
@@ -123,8 +129,8 @@ def _lessons(items: Iterable[Any]) -> list[Lesson]:
     return [lesson for item in items if (lesson := _lesson(item))]
 
 
-def _lessons_of_table(part: Any) -> list[Lesson]:
-    return _lessons(zip(_cells(part.iloc[:, 0]), _cells(part.iloc[:, 1]), strict=True))
+def _lessons_of_table(part: Any, keys: dict[str, str], label_column: str) -> list[Lesson]:
+    return _lessons(zip(_contents(part, keys), _cells(part[label_column]), strict=True))
 
 
 def _lesson(item: Any) -> Lesson | None:
@@ -138,9 +144,31 @@ def _lesson(item: Any) -> Lesson | None:
 def _content(item: Any) -> Content:
     if isinstance(item, Record):
         return item.content
-    if not isinstance(item, (str, bytes, Message, WordCounts)):
-        raise InputError(f"a message is a text or a mail, not a {type(item).__name__}")
+    if not isinstance(item, (str, bytes, Message, Mapping, WordCounts)):
+        raise InputError(f"a message is a text, a mail or a record, not a {type(item).__name__}")
     return item
+
+
+def _keys(
+    table: Any, text_column: str, fields: Sequence[str], id_column: str | None
+) -> dict[str, str]:
+    """The column for each key of a record, as in a file. An HTML body needs no text beside it."""
+    keys = {name: name for name in fields if name != text_column}
+    if id_column is not None:
+        keys["id"] = id_column
+    if keys and "html" in table.columns:
+        keys["html"] = "html"
+    if text_column in table.columns or "html" not in keys:
+        keys["text"] = text_column
+    _require(table, *keys.values())
+    return keys
+
+
+def _contents(part: Any, keys: dict[str, str]) -> list[Any]:
+    columns = [_cells(part[column]) for column in keys.values()]
+    if list(keys) == ["text"]:
+        return columns[0]
+    return [dict(zip(keys, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
 def _cells(column: Any) -> list[Any]:

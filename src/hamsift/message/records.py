@@ -19,6 +19,9 @@ from hamsift.message.html.markup import read_html
 from hamsift.message.mime.parts import parts_of
 from hamsift.message.reader import read_mail, read_text
 
+_CONTAINERS = (Mapping, list, tuple, set, frozenset)
+_PANDAS_MISSING = ("NAType", "NaTType")
+
 
 def is_record(content: object) -> bool:
     return isinstance(content, Mapping)
@@ -78,9 +81,6 @@ class Form:
         return digests.of_text("record", json.dumps([body.hex(), self.html, self.fields]))
 
 
-_CONTAINERS = (Mapping, list, tuple, set, frozenset)
-
-
 def _checked(name: str, value: Any, is_right: bool) -> Any:
     if not (is_right or _is_missing(value)):
         raise InputError(f"a record's {name!r} must be a string, not {type(value).__name__}")
@@ -88,7 +88,9 @@ def _checked(name: str, value: Any, is_right: bool) -> Any:
 
 
 def _is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and value != value)
+    if isinstance(value, float):
+        return value != value
+    return value is None or type(value).__name__ in _PANDAS_MISSING
 
 
 def _as_text(value: object) -> str:

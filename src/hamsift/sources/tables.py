@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
@@ -24,7 +25,9 @@ CELL_BYTES = 8  # what a cell counts for if it is not text
 def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     """The partitions of delimited text, or None if nothing says that the text is a table."""
     cut_off = len(stream.head) >= PARTITION_BYTES
-    lines = list(rows.text_lines([stream.head.rpartition(b"\n")[0] if cut_off else stream.head]))
+    head = stream.head.rpartition(b"\n")[0] if cut_off else stream.head
+    # The separators and the usual names are ASCII, so the encoding need not be known yet.
+    lines = list(io.StringIO(head.decode("utf-8-sig", "replace"), newline=""))
     tables = {
         separator: Table(_sample(rows.delimited(lines, separator, cut_off=cut_off)), options)
         for separator in (*SEPARATORS, rows.WHOLE_LINE)
@@ -162,7 +165,7 @@ class _Sheet:
     def _fitted(self, cells: Sequence[object], layout: Layout) -> Sequence[object]:
         """A row that has too few cells or too many, with as many as the others have."""
         text = int(layout.texts[-1]) if layout.texts else -1
-        if len(cells) <= max(map(int, layout.texts), default=-1):
+        if len(cells) <= max(map(int, layout.texts), default=0):
             raise InputError("the row has no cell for the text")
         texts = list(map(text_of, cells))
         used = columns.width(texts)

@@ -41,7 +41,7 @@ def layout(table: Table, options: Options) -> WordLayout | None:
     """The table's layout, if all its columns but an ID and a label hold counts."""
     if options.text_column or options.fields or table.width < FEWEST_WORDS:
         return None
-    every = range(max(table.width, len(table.header)))
+    every = range(max(table.width, columns.width(table.header)))
     others = [n for n in every if not _holds_counts(table, n)]
     if len(others) > 2 or len(every) - len(others) < FEWEST_WORDS:
         return None
