@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 
 from hamsift import limits, settings
 from hamsift.engine.mirror import Mirror
+from hamsift.engine.senders import Senders
 from hamsift.engine.training import Trainer, batches
 from hamsift.errors import InputError
 from hamsift.message import has_own_id, identities, read_and_identify
 from hamsift.model.parameters import FEWEST_LESSONS
 from hamsift.scorer import Scorer, readable
-from hamsift.store import ledger, tables, teaching
+from hamsift.senders import Origin, origin_of
+from hamsift.store import ledger, senders, tables, teaching
 from hamsift.store.database import Transaction
 from hamsift.store.lesson import IDENTITY_BYTES, LABELS, LEARNED, OUTCOMES, Lesson
 from hamsift.store.locations import connect
@@ -121,6 +123,7 @@ class Filter:
             base=base._mirror if base else None,
         )
         self._trainer = Trainer(self._database, self._mirror)
+        self.senders: Senders = base.senders if base else Senders(self._database, self._mirror)
         if create or location == ":memory:":
             tables.create(self._database)
 
@@ -143,11 +146,16 @@ class Filter:
         from hamsift.engine.watcher import Watcher
 
         mirror = self._mirror
-        mirror.refresh()
+        self._refresh()
         if not mirror.watcher:
             mirror.database = self._database.twin()
             refit = self._trainer.refit_while_due
-            mirror.watcher = Watcher(self._database, mirror.database, mirror.refresh, refit)
+            mirror.watcher = Watcher(self._database, mirror.database, self._refresh, refit)
+
+    def _refresh(self) -> None:
+        state = self._mirror.refresh().state
+        if not self._mirror.base:
+            self.senders.follow(state.senders_mark)
 
     @property
     def location(self) -> str:
@@ -160,32 +168,49 @@ class Filter:
 
     # Judging
 
-    def classify(self, content: Content) -> Verdict:
-        return self.judge(tokenise(readable(content)))
+    def classify(self, content: Content, user: str | None = None) -> Verdict:
+        """`user` is whose mail it is. Their sender rules then apply, beside the site's."""
+        message = readable(content)
+        return self.judge(tokenise(message), origin_of(message), user)
 
-    def judge(self, vector: bytes) -> Verdict:
+    def judge(
+        self, vector: bytes, origin: Origin | None = None, user: str | None = None
+    ) -> Verdict:
         """The verdict on a message that is already tokenised."""
-        return self._mirror.ask(lambda scorer: scorer.judge(vector), vector)
+        snapshots = self._mirror.snapshots(vector)
+        verdict = self._mirror.answer(lambda scorer: scorer.judge(vector), snapshots)
+        if origin and snapshots[0].state.senders_mark:
+            return self.senders.rules(user, origin).judge(verdict, origin)
+        return verdict
 
     def strongest(self, vector: bytes, most: int) -> dict[int, float]:
         """The largest contributions to its score, by their tokens' hashes."""
         return self._mirror.ask(lambda scorer: scorer.strongest(vector, most), vector)
 
-    def classify_many(self, contents: Iterable[Content]) -> list[Verdict]:
+    def classify_many(self, contents: Iterable[Content], user: str | None = None) -> list[Verdict]:
         snapshots = self._mirror.snapshots()
-        verdicts = []
-        for vectors in batches(tokenise(readable(content)) for content in contents):
-            verdicts += self._mirror.answer(lambda it: list(map(it.judge, vectors)), snapshots)  # noqa: B023
+        rules = self.senders.rules(user) if snapshots[0].state.senders_mark else None
+        verdicts: list[Verdict] = []
+        messages = map(readable, contents)
+        for batch in batches((tokenise(it), origin_of(it) if rules else None) for it in messages):
+            vectors, origins = zip(*batch, strict=True)
+            plain = self._mirror.answer(lambda it: list(map(it.judge, vectors)), snapshots)  # noqa: B023
+            verdicts += map(rules.judge, plain, origins) if rules else plain
         return verdicts
 
-    def explain(self, content: Content) -> Explanation:
+    def explain(self, content: Content, user: str | None = None) -> Explanation:
         message = readable(content)
-        vector = tokenise(message)
-        return self._mirror.ask(lambda scorer: scorer.explain(message), vector)
+        snapshots = self._mirror.snapshots(tokenise(message))
+        explanation = self._mirror.answer(lambda scorer: scorer.explain(message), snapshots)
+        if snapshots[0].state.senders_mark and (origin := origin_of(message)):
+            return self.senders.rules(user, origin).explain(explanation, origin)
+        return explanation
 
-    def scorer(self) -> Scorer:
-        """The model as it is now, apart from its store and from later lessons."""
-        return self._mirror.frozen()
+    def scorer(self, user: str | None = None) -> Scorer:
+        """The model as it is now for this user, apart from its store and from later lessons."""
+        scorer = self._mirror.frozen()
+        scorer.rules = self.senders.rules(user) or None
+        return scorer
 
     # Teaching
 
@@ -371,19 +396,21 @@ class Filter:
         if not replace:
             self.check()  # a merge would find all its lessons known, and mend nothing
         lessons = batches(export.read_lessons(path))
-        restored = teaching.restore(self._database, source, lessons, replace=replace)
+        sender_rows = export.read_senders(path)
+        restored = teaching.restore(self._database, source, lessons, sender_rows, replace=replace)
         if restored is None:
+            self.senders.merge(sender_rows)
             return self._trainer.teach(export.read_lessons(path), None, merging=True)
         self._trainer.settle()
         return dict.fromkeys(OUTCOMES, 0) | {LEARNED: restored}
 
     def merge(self, model: str | os.PathLike[str]) -> dict[str, int]:
-        """Add another model's lessons. Where the labels differ, the later lesson wins."""
+        """Add another model's lessons and sender rules. Where two differ, the later wins."""
         other = connect(model, limits.LOCK_WAIT_SECONDS)
         try:
             with Transaction(other, write=False):
                 tables.read_state(other)
-                tables.create(self._database)
+                self.senders.merge(list(senders.of_kinds(other)))
                 return self._trainer.teach(ledger.lessons(other), None, merging=True)
         finally:
             other.close()

@@ -7,6 +7,7 @@ from hamsift.model.calibration import HAM_CUT
 from hamsift.model.layers import Layer, beside_starter, starter_share
 from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE, USER_FACTOR
 from hamsift.model.scoring import Blend
+from hamsift.senders import origin_of
 from hamsift.tokens import describe, tokenise
 from hamsift.tokens.fields import lone_vector
 from hamsift.verdict import Evidence, Explanation, Verdict, probability
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamsift.message import Content as Content
+    from hamsift.senders.rules import Rules
     from hamsift.store.lesson import Lesson
 
 __all__ = ["Layer", "Scorer", "readable"]
@@ -33,6 +35,8 @@ class Scorer:
 
     The layers are the starter, if any, then the site's, and then a user's, if any.
     """
+
+    rules: Rules | None = None  # the sender rules, which `classify` and `explain` then apply
 
     def __init__(self, layers: Sequence[Layer], false_positive_rate: float) -> None:
         self.layers = layers
@@ -86,7 +90,9 @@ class Scorer:
         return {"wrong_share": None, "narrow_ham": False}
 
     def classify(self, content: Content) -> Verdict:
-        return self.judge(tokenise(readable(content)))
+        message = readable(content)
+        verdict = self.judge(tokenise(message))
+        return self.rules.judge(verdict, origin_of(message)) if self.rules else verdict
 
     def judge(self, vector: bytes) -> Verdict:
         score = self.slope * self._blend.score(vector) + self.bias
@@ -103,7 +109,8 @@ class Scorer:
             for field, token, key in describe(message, shares)
         ]
         evidence.sort(key=lambda item: -abs(item.contribution))
-        return Explanation(self.judge(vector), self.bias, evidence, self.starter_share)
+        plain = Explanation(self.judge(vector), self.bias, evidence, self.starter_share)
+        return self.rules.explain(plain, origin_of(message)) if self.rules else plain
 
     def strongest(self, vector: bytes, most: int) -> dict[int, float]:
         """The largest contributions to the score, largest first, by their tokens' hashes."""

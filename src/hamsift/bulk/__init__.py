@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import TypeVar
 
-    from hamsift.filter import Filter
-    from hamsift.scorer import Scorer
+    from hamsift.scorer import Content
     from hamsift.store.lesson import Lesson
     from hamsift.verdict import Verdict
 
@@ -45,10 +44,12 @@ def each(
 
 
 def classify(
-    judge: Scorer | Filter, present: Callable[[Record, Verdict], Result], partition: Partition
+    judge: Callable[[Content], Verdict],
+    present: Callable[[Record, Verdict], Result],
+    partition: Partition,
 ) -> tuple[list[Result], list[BadRecord]]:
     """Judge each record. `present` makes of the two whatever is to be sent back."""
-    return each(lambda record: present(record, judge.classify(record.content)), partition)
+    return each(lambda record: present(record, judge(record.content)), partition)
 
 
 def lessons(partition: Partition) -> tuple[list[Lesson | None], list[BadRecord]]:

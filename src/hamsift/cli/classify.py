@@ -13,16 +13,17 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
-from hamsift.filter import Filter
-from hamsift.scorer import Scorer
 from hamsift.sources import Partition, Record
 from hamsift.verdict import Verdict
+
+Judge = Callable[[Any], Verdict]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="save a table's rows with their verdicts, as .csv, .tsv, .xlsx, .parquet or .jsonl",
     )
     options.add_model(parser)
+    options.add_user(parser)
     options.add_jobs(parser)
     options.add_json(parser)
 
@@ -46,8 +48,10 @@ def run(args: Namespace) -> int:
         options.open_cluster(args) as cluster,
         inputs.Work("Classifying", args.paths, args.jobs, cluster, bar=bar) as work,
     ):
-        # For one message, the filter reads only a small part of its model.
-        judge = filter if not cluster and _is_one_message(first) else filter.scorer()
+        if not cluster and _is_one_message(first):
+            judge: Judge = partial(filter.classify, user=args.user)  # reads little of the model
+        else:
+            judge = filter.scorer(args.user).classify
         report = _print if args.output is None else _save
         report(args, work, judge, chain(first, partitions))
     return work.status()
@@ -58,7 +62,7 @@ def _is_one_message(partitions: list[Partition]) -> bool:
 
 
 def _print(
-    args: Namespace, work: inputs.Work, judge: Filter | Scorer, partitions: Iterator[Partition]
+    args: Namespace, work: inputs.Work, judge: Judge, partitions: Iterator[Partition]
 ) -> None:
     judging = partial(bulk.classify, judge)
     if output.on_terminal() and not args.json:
@@ -72,7 +76,7 @@ def _print(
 
 
 def _save(
-    args: Namespace, work: inputs.Work, judge: Filter | Scorer, partitions: Iterator[Partition]
+    args: Namespace, work: inputs.Work, judge: Judge, partitions: Iterator[Partition]
 ) -> None:
     from hamsift.cli import results
 

@@ -22,6 +22,7 @@ from hamsift.verdict import Explanation
 def add_arguments(parser: ArgumentParser) -> None:
     inputs.add_arguments(parser)
     options.add_model(parser)
+    options.add_user(parser)
     options.add_json(parser)
 
 
@@ -29,8 +30,7 @@ def run(args: Namespace) -> int:
     partitions = inputs.given(args)
     work = inputs.Work("Explaining", args.paths, jobs=1, bar=False)
     with options.open_filter(args) as filter:
-        scorer = filter.scorer()
-    work.visit(lambda record: _show(args, record, scorer.explain(record.content)), partitions)
+        work.visit(lambda it: _show(args, it, filter.explain(it.content, args.user)), partitions)
     return work.status()
 
 

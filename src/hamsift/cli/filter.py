@@ -28,6 +28,7 @@ COPY_BYTES = 1024 * 1024
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_model(parser)
+    options.add_user(parser)
 
 
 def main(arguments: list[str]) -> int:
@@ -46,6 +47,7 @@ def _parse(arguments: list[str]) -> Namespace:
     """Plain `--option value` pairs need no argparse, which would take a third of the run."""
     given = dict(zip(arguments[1::2], arguments[2::2], strict=False))
     values = {name: given.get(option) for option, (name, _, _) in options.MODEL_OPTIONS.items()}
+    values["user"] = given.get("--user")
     understood = [value for value in values.values() if value and not value.startswith("-")]
     if len(arguments) == 1 + 2 * len(understood):
         return SimpleNamespace(**values)  # type: ignore[return-value]
@@ -88,8 +90,8 @@ def _headers(mail: bytes, settings: Callable[[], Namespace]) -> list[tuple[str, 
             raise LimitError(f"it is larger than {limits.MESSAGE_BYTES:,} bytes")
         wait = limits.FILTER_LOCK_WAIT_SECONDS
         with options.open_filter(args, starter=False, lock_wait=wait) as filter:
-            verdict = filter.classify(mail)
-        return verdict_headers(verdict.label, verdict.probability, verdict.score)
+            verdict = filter.classify(mail, args.user)
+        return verdict_headers(verdict.label, verdict.probability, verdict.score, verdict.rule)
     except SystemExit:
         pass  # argparse has said what is wrong
     except Exception as error:

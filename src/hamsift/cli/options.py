@@ -46,6 +46,12 @@ def add_model(parser: ArgumentParser, *, judges: bool = True) -> None:
             parser.set_defaults(**{name: None})
 
 
+def add_user(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--user", metavar="NAME", help="whose mail it is, so that their sender rules apply"
+    )
+
+
 def open_filter(args: Namespace, **keywords: Any) -> Filter:
     from hamsift.filter import Filter
 

@@ -21,6 +21,7 @@ COMMANDS = (
     "learn",
     "lessons",
     "forget",
+    "senders",
     "filter",
     "serve",
     "history",

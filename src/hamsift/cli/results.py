@@ -7,16 +7,15 @@ import pickle
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from hamsift.cli import writers
 from hamsift.errors import InputError
-from hamsift.filter import Filter
-from hamsift.scorer import Scorer
 from hamsift.sources import BadRecord, Partition, Record
 from hamsift.sources.layout import Column, Rows
+from hamsift.verdict import Verdict
 
 # A row's cells, its verdict and its probability. The last two are None if it was not judged.
 Judged = tuple[dict[Column, object], str | None, float | None]
@@ -24,7 +23,9 @@ SOURCE: Column = ("source", 0)  # the one column of messages that come from no t
 ADDED = ["verdict", "probability"]
 
 
-def judge(model: Filter | Scorer, partition: Partition) -> tuple[list[Judged], list[BadRecord]]:
+def judge(
+    classify: Callable[[Any], Verdict], partition: Partition
+) -> tuple[list[Judged], list[BadRecord]]:
     rows: Iterable[tuple[dict[Column, object], Record | BadRecord | None]]
     if isinstance(partition, Rows):
         rows = partition.rows()
@@ -35,7 +36,7 @@ def judge(model: Filter | Scorer, partition: Partition) -> tuple[list[Judged], l
     for cells, record in rows:
         if isinstance(record, Record):
             try:
-                verdict = model.classify(record.content)
+                verdict = classify(record.content)
                 judged.append((cells, verdict.label, verdict.probability))
                 continue
             except InputError as error:

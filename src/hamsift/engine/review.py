@@ -72,14 +72,14 @@ def _described(lesson: Lesson, belief: float) -> dict[str, Any]:
     return {
         "id": lesson.identity.hex(),
         "label": lesson.label,
-        "time": _date(lesson.time),
+        "time": iso_time(lesson.time),
         "by": lesson.teacher or None,
         "automatic": lesson.automatic,
         "belief": belief,
     }
 
 
-def _date(milliseconds: int) -> str:
+def iso_time(milliseconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(milliseconds // 1000))
 
 
@@ -88,7 +88,7 @@ def teachers(database: Database) -> list[dict[str, Any]]:
         tables.read_state(database)
         rows = sorted(ledger.teachers(database), key=lambda row: -row[3])
     return [
-        {"by": name or None, "spam": spam, "ham": count - spam, "last": _date(last)}
+        {"by": name or None, "spam": spam, "ham": count - spam, "last": iso_time(last)}
         for name, count, spam, last in rows
     ]
 

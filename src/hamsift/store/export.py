@@ -11,11 +11,13 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from hamsift.errors import InputError, ModelError
 from hamsift.model.calibration import Calibration
-from hamsift.store import ledger, tables
+from hamsift.store import ledger, senders, tables
 from hamsift.store.database import Database, Transaction
 from hamsift.store.lesson import LABELS, Lesson, Teaching
 from hamsift.store.schema import FORMAT
@@ -24,6 +26,7 @@ from hamsift.tokens import SCHEME, from_scheme_1
 
 KIND = "hamsift export"
 LINE_BYTES = 8 << 20
+SENDER_KEYS = "user", "name", "kind", "time"
 
 
 def write(database: Database, path: str) -> int:
@@ -34,15 +37,19 @@ def write(database: Database, path: str) -> int:
         with Transaction(database, write=False), _replacing(path) as file:
             state = tables.read_state(database)
             is_settled = state.format == FORMAT and not state.is_unweighed
+            sender_rows = sorted(senders.of_kinds(database))
             header = {
                 "kind": KIND,
                 "format": FORMAT,
                 "scheme": SCHEME,
+                "senders": len(sender_rows),
                 "lessons": state.lessons,
                 "changes": state.changes if is_settled else state.lessons,
                 "calibration": state.calibration.numbers(),
             }
             file.write(json.dumps(header).encode() + b"\n")
+            for row in sender_rows:
+                file.write(json.dumps(dict(zip(SENDER_KEYS, row, strict=True))).encode() + b"\n")
             for lesson in ledger.lessons(database):
                 file.write(json.dumps(_row(lesson)).encode() + b"\n")
     except OSError as error:
@@ -135,6 +142,7 @@ def verified(path: str) -> State:
     """Read the whole file, so that a damaged one changes nothing, and return its header."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"cannot import {path}: it is not a regular file")
+    read_senders(path)
     met = set()
     for lesson in read_lessons(path):
         if lesson.identity in met:
@@ -157,10 +165,19 @@ def _read_state(path: str) -> State:
         return state
 
 
+def read_senders(path: str) -> list[senders.Row]:
+    with _reading(path) as (header, rows):
+        count = header.get("senders", 0)
+        found = list(map(itemgetter(*SENDER_KEYS), islice(rows, count)))
+        if len(found) != count or not all(map(senders.is_sound, found)):
+            raise ValueError
+        return found
+
+
 def read_lessons(path: str) -> Iterator[Lesson]:
     with _reading(path) as (header, rows):
         count = 0
-        for row in rows:
+        for row in islice(rows, header.get("senders", 0), None):
             yield _lesson(row, header["format"])
             count += 1
         if count != header["lessons"]:

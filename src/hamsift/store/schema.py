@@ -31,6 +31,7 @@ TABLES = {
     "vectors": {"number": KEY, "vector": BYTES},
     "buckets": {"bucket": KEY, "block": BYTES},
     "journal": {"version": KEY, "parent": BIGINT, "block": BYTES},
+    "senders": {"key": UNIQUE_BYTES, "kind": TEXT, "time": BIGINT},
 }
 
 # A second copy of what a lesson has added to the counts, which shows a row that was edited by hand.

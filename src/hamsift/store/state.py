@@ -22,10 +22,11 @@ class State:
     bucket_bits = 0
     journal_room = 0  # bytes that the journal may grow before it is folded
     folded_tokens = 0  # how many the buckets hold
+    senders_mark = 0  # random, and new whenever the sender rules change; 0 if there never were any
     # In the order in which they are stored. A new one goes last, and is 0 in an older model.
     COUNTERS = (
         "version", "folded", "fitted", "unweighed", "changes", "last_lesson", "bucket_bits",
-        "journal_room", "folded_tokens",
+        "journal_room", "folded_tokens", "senders_mark",
     )  # fmt: skip
 
     # These are stored beside the rest. Random marks tell a model from one that has taken its place.

@@ -31,7 +31,7 @@ def create(database: Database) -> None:
 
 
 def _first_rows() -> Statements:
-    state = FORMAT, SCHEME, State().pack(), _mark(), _mark()
+    state = FORMAT, SCHEME, State().pack(), new_mark(), new_mark()
     return [
         ("INSERT INTO {state} VALUES (?, ?, ?, ?, ?)", state),
         ("INSERT INTO {buckets} VALUES (0, ?)", Counts().pack(0)),
@@ -52,7 +52,7 @@ def clear(database: Database) -> None:
         database.execute(statement, parameters)
 
 
-def _mark() -> int:
+def new_mark() -> int:
     return int.from_bytes(os.urandom(7))
 
 
@@ -169,4 +169,4 @@ def _advance(database: Database, state: State) -> None:
     if max(state.totals[2:4]) >= 1 << 32:
         raise ModelError(f"{database.name} is full; make room with 'hamsift forget --older-than'")
     state.version += 1
-    database.execute("UPDATE {state} SET data = ?, stamp = ?", (state.pack(), _mark()))
+    database.execute("UPDATE {state} SET data = ?, stamp = ?", (state.pack(), new_mark()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from hamsift.store import ledger, tables
+from hamsift.store import ledger, senders, tables
 from hamsift.store.database import Database, Transaction
 from hamsift.store.lesson import ALREADY_KNOWN, LEARNED, RELABELLED, Lesson
 from hamsift.store.state import State
@@ -72,7 +72,12 @@ def revise(
 
 
 def restore(
-    database: Database, source: State, batches: Iterable[Sequence[Lesson]], *, replace: bool
+    database: Database,
+    source: State,
+    batches: Iterable[Sequence[Lesson]],
+    sender_rows: Iterable[senders.Row],
+    *,
+    replace: bool,
 ) -> int | None:
     """Make a model the same as another, all or nothing. None if it has lessons to keep."""
     with Transaction(database, write=True):
@@ -86,6 +91,7 @@ def restore(
             for lesson in batch:
                 edit.add(lesson)
             edit.write_rows()
+        senders.add_newer(database, state, sender_rows)
         state.calibration, state.changes = source.calibration, source.changes
         state.fitted = state.version + 1
         tables.replace(database, state, edit.change)

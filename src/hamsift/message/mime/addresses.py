@@ -22,7 +22,8 @@ def mailbox(value: str) -> tuple:  # type: ignore[type-arg]
     address = value[start:end].strip()
     if len(address) > _LONGEST_ADDRESS or "@" not in address:
         return value, ""
-    return value[:start] + value[end:], address.lower()
+    # Only ASCII is lowered, or the Kelvin sign would pass for a "k".
+    return value[:start] + value[end:], address.encode("latin-1").lower().decode(errors="replace")
 
 
 @cython.cfunc
