@@ -53,6 +53,7 @@ def test_mail_and_text_cannot_pose_as_another_format(content):
     [
         (FILES / "contact-form.txt").read_text(),
         "X-Spam-Status: No\nFrom: Bob\nSubject: Hello\nMessage: A prize",
+        "From: Bob\nSubject: Hello\nMessage: A prize\0",
         "From: Bob\nSubject: Hello\nURGENT: You have won a prize",
         "From: Bob\nSubject: Hello\nMessage: A prize\n\nSent from our contact form\n",
         "Name: Bob\nComments: A prize\nE-mail: bob@example.org\nSubject: Hello\n",

@@ -107,7 +107,8 @@ def identify(head: bytes) -> str | None:
         found = next(name for opening, name in _SIGNATURES.items() if head.startswith(opening))
     else:
         return None
-    if _field_name(head[:SAMPLE_BYTES].partition(b"\n")[0]):
+    first_line = head[:SAMPLE_BYTES].partition(b"\n")[0]
+    if _field_name(first_line) and b"\0" not in first_line:  # a tar opens with a file's name
         return None
     if found == ZIP and head.startswith(_OFFICE_MEMBERS, _ZIP_NAME_OFFSET):
         return OFFICE
@@ -178,7 +179,7 @@ def _field_name(line: bytes) -> bytes:
     """The lower-case name of the header field that a line looks like, or nothing."""
     name, colon, _ = line.partition(b":")
     name = name.rstrip(b" \t")
-    is_field = colon and not name.translate(None, _NAME_BYTES) and b"\0" not in line
+    is_field = colon and not name.translate(None, _NAME_BYTES)
     return name.lower() if is_field else b""
 
 
