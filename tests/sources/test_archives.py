@@ -148,6 +148,8 @@ def test_uploads_give_mails_or_a_refusal():
     ):
         [bad] = sources.records_of(content, "upload")
         assert cause in bad.reason
+    [bad] = sources.records_of(zipped({"[Content_Types].xml": b"", "word/a": b""}), "letter.docx")
+    assert "an office document" in bad.reason
 
 
 @pytest.mark.parametrize("length", [1024, 1100, 1540])

@@ -100,7 +100,8 @@ def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
 
     if format == formats.PARQUET:
         return tables.of_parquet(stream, options)
-    if format == formats.OFFICE and not _is_outlook(stream):
+    is_document = stream.suffix in kinds.DOCUMENT_SUFFIXES or _is_outlook(stream)
+    if format == formats.OFFICE and not is_document:
         return tables.of_spreadsheet(stream, options)
     sample = kinds.first_lines(head)
     if format or not sample or formats.is_binary(head) or is_mbox(head):

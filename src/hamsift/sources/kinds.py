@@ -14,6 +14,7 @@ GMAIL_LABELS = b"X-Gmail-Labels:"  # the mark of a Google Takeout
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 COLLECTION_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES, ".parquet", ".xlsx", ".xls", ".ods")
+DOCUMENT_SUFFIXES = (".doc", ".docx", ".odt", ".ppt", ".pptx", ".odp", ".epub")
 ARCHIVE_SUFFIXES = (".tar", ".tgz", ".zip")
 SEPARATORS = b"\t,;|"
 AS_TABS = bytes.maketrans(SEPARATORS, b"\t" * len(SEPARATORS))
