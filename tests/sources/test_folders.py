@@ -89,7 +89,7 @@ def test_a_site_is_labelled_by_what_its_users_did(walk):
     assert "which may be spam: example.org/ann/cur/b:2, and 2 more" in said
     assert "diary.txt" in said and ".Notes" in said
     junk = "example.org/ann/.Junk/new/3"
-    assert walk([], "example.org/ann/.Junk", maildirs=True)[0][junk][0] == "spam"
+    assert walk([], "example.org/ann/.Junk", maildirs=True)[0] == {junk: expected[junk]}
 
 
 def takeout(*labels):

@@ -1,6 +1,6 @@
 """Hand a file, standard input or a member of an archive to the reader for its kind.
 
-Each reader is imported when it is needed, because most commands read one mail or one mbox.
+Each reader is imported when it is needed, because most commands need only one.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.message import formats
 from hamsift.message.charset import decode
-from hamsift.sources import kinds, mbox
+from hamsift.sources import kinds
 from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record, oversized
 from hamsift.sources.splitter import is_mbox
 from hamsift.sources.stream import BombError, Stream
@@ -27,6 +27,8 @@ def partitions(stream: Stream, options: Options, *, tables: bool = True) -> Iter
         if stream.format in (formats.TAR, formats.ZIP):
             yield from _archive(stream, options)
         elif is_mbox(kinds.start(head)) and not _holds_one_mail(stream):
+            from hamsift.sources import mbox
+
             stream.skip(head.index(b"From "))
             yield from mbox.partitions(stream, options)
         elif tables and (found := _collection(stream, options)) is not None:

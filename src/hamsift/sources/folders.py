@@ -48,6 +48,8 @@ class _Tree:
     def given(self, path: str) -> Iterator[Partition]:
         parent, name = os.path.split(os.path.abspath(path))
         top = Place(labels=self.options.labels)
+        if self.options.maildirs and _is_dotted(name):  # one subfolder of an account
+            return self.folder(path, top.inside(name).but(user=_user(parent)), in_account=True)
         if self.options.maildirs:
             return self.folder(path, top.inside(name), in_account=False)
         if name in BOXES and os.path.isdir(os.path.join(parent, "cur")):
@@ -89,12 +91,10 @@ class _Tree:
         self.above.pop()
 
     def is_account(self, path: str, entries: list[Entry]) -> bool:
-        name = os.path.basename(os.path.abspath(path))
-        if name.startswith(".") and name.lower() not in MAILDIR_NAMES:
-            return False  # one subfolder of an account
-        if not self.options.maildirs:
-            return _is_maildir(path) and any(map(_is_subfolder, entries))
-        return _is_maildir(path) or any(map(_is_subfolder, entries))
+        """Unless we are told so, a Maildir without subfolders may be anyone's, or no one's."""
+        if self.options.maildirs:
+            return _is_maildir(path) or any(map(_is_subfolder, entries))
+        return _is_maildir(path) and any(map(_is_subfolder, entries))
 
     def subfolder(self, entry: Entry, place: Place, *, in_account: bool) -> Iterator[Partition]:
         name = entry.name
@@ -179,9 +179,11 @@ def _may_hold_mail(hidden_folder: str) -> bool:
 
 def _is_subfolder(entry: Entry) -> bool:
     """Whether this is a mailbox that only an account has, such as `.Junk` or `INBOX`."""
-    name = entry.name.lower()
-    is_named_so = name == "inbox" or (name.startswith(".") and name not in MAILDIR_NAMES)
-    return is_named_so and _is_maildir(entry.path)
+    return (entry.name.lower() == "inbox" or _is_dotted(entry.name)) and _is_maildir(entry.path)
+
+
+def _is_dotted(name: str) -> bool:
+    return name.startswith(".") and name.lower() not in MAILDIR_NAMES
 
 
 def _is_not_mail(name: str) -> bool:

@@ -49,10 +49,11 @@ class Span(Partition):
 
     def __iter__(self) -> Iterator[Record | BadRecord]:
         data, start = self.data or self._load(), self.bounds[0]
-        name, read, options, limit = self.name, self.read, self.options, limits.MESSAGE_BYTES
+        name, read, options = self.name, self.read, self.options
+        longest = limits.MESSAGE_BYTES + LOOKAHEAD
         for number, end in enumerate(self.bounds[1:], self.number):
             source = f"{name}:{number}" if number else name
-            if end - start > limit + LOOKAHEAD:
+            if end - start > longest:
                 yield oversized(source)
             elif record := read(source, data, start, end, options):
                 yield record
