@@ -1,5 +1,6 @@
 """A real PostgreSQL server of the tests' own, on loopback."""
 
+import copy
 import itertools
 import os
 import shutil
@@ -50,6 +51,20 @@ class Server:
     def remove(self):
         self.crash()
         shutil.rmtree(self._folder)
+
+    @contextmanager
+    def standby(self):
+        """A read-only replica."""
+        replica = copy.copy(self)
+        replica._folder, replica.port = Path(tempfile.mkdtemp()), free_port()
+        if self._user:
+            shutil.chown(replica._folder, self._user)
+        replica._run("pg_basebackup", "-R", "-N", "-c", "fast", "-d", self.url("postgres"))
+        replica.start()
+        try:
+            yield replica
+        finally:
+            replica.remove()
 
     @contextmanager
     def frozen(self):

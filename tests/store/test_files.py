@@ -10,9 +10,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from store.samples import eventually, pairs, scores, tamper, taught, text
+from store.samples import eventually, pairs, scores, stored, tamper, taught, text
 
 from hamsift import Filter, ModelError
+from hamsift.store import sqlite
 
 NOBODY = 65534
 
@@ -175,3 +176,38 @@ def test_the_default_model_is_made_by_its_first_lesson(private_home):
         assert not list(private_home.iterdir())
         model.learn_many(pairs(4))
         assert model.status()["spam"] == 2
+
+
+def test_a_forgotten_lesson_is_overwritten(path):
+    long = " ".join(f"secret{number}" for number in range(9000))
+    with Filter(taught(path, 60)) as model:
+        model.learn(long, "ham", by="a-name-to-forget")
+    lesson = stored(path)[1][-1]
+    traces = lesson.identity, lesson.vector[100:132], lesson.vector[-32:], b"a-name-to-forget"
+    assert all(trace in path.read_bytes() for trace in traces)
+    with Filter(path) as model:
+        model.forget(long)
+    assert not any(trace in path.read_bytes() for trace in traces)
+
+
+def test_the_log_of_a_busy_model_stays_short(path, monkeypatch):
+    monkeypatch.setattr(sqlite, "LOG_BYTES", 300_000)
+    monkeypatch.setattr(sqlite, "PRAGMAS", (*sqlite.PRAGMAS, "journal_size_limit=300000"))
+    with Filter(taught(path, 60)) as model:
+        for content, name in pairs(60, 120):
+            model.learn(content, name)
+            assert Path(f"{path}-wal").stat().st_size < 1_000_000
+
+
+def test_a_file_past_reading_is_removed_and_restored_under_a_server(path, tmp_path):
+    with Filter(taught(path, 60)) as server:
+        server.export(tmp_path / "backup")
+        server.watch()
+        eventually(lambda: not Path(f"{path}-wal").exists())
+        right = scores(server)
+        path.write_bytes(b"garbage" * 9000)
+        path.rename(tmp_path / "damaged.db")
+        with Filter(path) as model:
+            model.import_(tmp_path / "backup")
+            model.learn(text(-1), "ham")
+            eventually(lambda: scores(server) == scores(model) != right)

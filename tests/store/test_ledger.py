@@ -3,7 +3,7 @@ import time
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from store.samples import label, pairs, scores, stored, tamper, taught, text
+from store.samples import eventually, label, pairs, scores, stored, tamper, taught, text
 
 from hamsift import Filter, InputError, ModelError
 from hamsift.engine import training
@@ -197,4 +197,52 @@ def test_closing_a_watched_model_finishes_its_refit(location):
 def test_the_check_finds_damage(location, damage):
     tamper(taught(location, 60), damage)
     with Filter(location) as model, pytest.raises(ModelError, match="is damaged"):
+        model.check()
+
+
+@pytest.mark.parametrize("edit", ["spam = 1 - spam", "weight = weight + 7"])
+def test_a_lesson_edited_by_sql_is_hidden_by_no_refit_and_forgotten_cleanly(location, edit):
+    tamper(taught(location, 60), "UPDATE {lessons} SET " + edit + " WHERE number = 5")
+    with Filter(location) as model:
+        for use in (model.refit, model.check):
+            with pytest.raises(ModelError, match=f"forget --id {lesson_id(text(4))}"):
+                use()
+        assert model.forget(text(4))
+        model.check()
+        assert model.lessons == (29, 30)
+
+
+def test_one_refits_and_the_others_neither_wait_nor_go_unheard(location):
+    class Slow(Refit):
+        def start(self):
+            with Filter(location) as other:
+                other.learn_many(pairs(200, 300))
+                other.learn(text(300), "ham")
+                state, lessons = stored(location)
+                assert (state.fitted, any(it.weight for it in lessons[200:])) == (fitted, True)
+            super().start()
+
+    fitted = stored(taught(location, 100))[0].fitted
+    with Filter(location) as model:
+        model.learn_lessons([make_lesson(*pair) for pair in pairs(100, 200)], Slow())
+        model.check()
+    assert stored(location)[0].changes == 0
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE {lessons} SET spam = 1 - spam", "DELETE FROM {buckets}", "DELETE FROM {state}"],
+)
+def test_a_backup_replaces_a_damaged_model_under_a_server(location, tmp_path, damage):
+    with Filter(taught(location, 60)) as server, Filter(location) as model:
+        server.watch()
+        right = scores(server)
+        model.export(tmp_path / "backup")
+        server.learn(text(-1), "ham")
+        tamper(location, damage)
+        with pytest.raises(ModelError, match="is damaged"):
+            model.import_(tmp_path / "backup")
+        assert model.import_(tmp_path / "backup", replace=True)["learned"] == 60
+        eventually(lambda: scores(server) == right)
+        assert server.learn(text(61), "spam") == "learned"
         model.check()

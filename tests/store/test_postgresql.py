@@ -64,6 +64,11 @@ def test_a_password_may_be_typed_as_it_is(postgres, url):
         "postgresql+psycopg://ann:hush@PLACE/a",
         "postgresql:/ann:hush@PLACE/a",
         "dbname=a password=hush",
+        "host=127.0.0.1 PASSWORD = hush",
+        *(f"postgresql://ann@PLACE/a{odd}password=hush" for odd in ["&", ";", " ", "%3F", "#"]),
+        "postgresql://ann@PLACE/a?sslmode=disable?password=hush",
+        "postgresql://ann@PLACE/a?sslmode=disable;password = hush",
+        "postgresql://ann;password=hush@PLACE/a",
     ],
 )
 def test_no_error_has_the_password(postgres, form):
@@ -84,6 +89,7 @@ def test_no_command_prints_the_password(url, hamsift, tmp_path):
         (1, "import", url, "--model", tmp_path / "copy.db"),
         (2, "status", f"--modle={url}"),
         (2, url),
+        (2, "status", "host=127.0.0.1 password = hush"),
     ]:
         result = hamsift(*arguments)
         assert result.returncode == status, result.stderr
@@ -110,6 +116,23 @@ def test_a_hanging_server_stops_lessons_and_no_verdict(postgres, url, monkeypatc
                 assert scores(model) == scores(model.scorer()) == right
         assert isinstance(lesson.exception(), ModelError)
         assert model.learn("hello", "ham") == "learned"
+
+
+def test_a_standby_is_followed_over_lasting_connections(postgres, url):
+    taught(url, 40)
+    with postgres.standby() as standby, Filter(url) as primary:
+        copy = url.replace(f":{postgres.port}/", f":{standby.port}/")
+        with Filter(copy) as follower, psycopg.connect(copy, autocommit=True) as onlooker:
+            follower.watch()
+            query = "SELECT pid FROM pg_stat_activity WHERE application_name = 'hamsift'"
+            seen = set()
+            for number in range(40, 46):
+                primary.learn(text(number), label(number))
+                eventually(lambda: scores(follower) == scores(primary))
+                seen |= set(onlooker.execute(query))
+            assert len(seen) == 3  # the first of them is idle
+            with pytest.raises(ModelError, match="read-only|recovery"):
+                follower.learn("hello", "ham")
 
 
 @pytest.fixture

@@ -79,3 +79,21 @@ def test_acknowledged_lessons_survive_kills(location):
 
 def test_acknowledged_lessons_survive_a_full_disk(path):
     subprocess.run([sys.executable, CRASH, "fill", "--rounds=3", "--model", path], check=True)
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_explanations_sum_to_their_scores_while_a_thread_teaches(path, watched):
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    with Filter(taught(path, 400)) as model, ThreadPoolExecutor() as threads:
+        if watched:
+            model.watch()
+        teacher = threads.submit(lambda: [model.learn(text(n), "spam") for n in range(400, 440)])
+        try:
+            while not teacher.done():
+                found = model.explain(text(-1) + text(-2))
+                parts = sum(item.contribution for item in found.evidence)
+                assert found.bias + parts == pytest.approx(found.score, abs=1e-9)
+        finally:
+            sys.setswitchinterval(interval)
+        assert teacher.result() == ["learned"] * 40
