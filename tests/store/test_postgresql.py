@@ -131,7 +131,7 @@ def test_a_standby_is_followed_over_lasting_connections(postgres, url):
                 eventually(lambda: scores(follower) == scores(primary))
                 seen |= set(onlooker.execute(query))
             assert len(seen) == 3  # the first of them is idle
-            with pytest.raises(ModelError, match="read-only|recovery"):
+            with pytest.raises(ModelError, match=r"read-only|recovery"):
                 follower.learn("hello", "ham")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import time
 
@@ -33,15 +34,18 @@ def warn(message: str) -> None:
         if sys.stderr:
             print("hamsift:", safe(_without_passwords(message)), file=sys.stderr, flush=True)
     except OSError:
-        sys.stderr = None
+        sys.stderr = io.StringIO()
 
 
 def _without_passwords(message: str) -> str:
     """A URL that lands in the wrong place on the command line is quoted back as a mistake."""
     for argument in sys.argv:
         address = argument.partition("://")[2]
-        if ":" in address.rpartition("@")[0] or "password=" in address:
-            message = message.replace(address, "...").replace(repr(address)[1:-1], "...")
+        if "password=" in "".join(argument.lower().split()):
+            address = argument
+        elif ":" not in address.rpartition("@")[0]:
+            continue
+        message = message.replace(address, "...").replace(repr(address)[1:-1], "...")
     return message
 
 
