@@ -152,3 +152,14 @@ def test_mail_text_does_not_act_on_a_terminal(history, hamsift):
     )
     assert b"\x1b" not in listed + summed and listed.count(b"\t") == 8
     assert b'"prize" +1.50' in listed and b"1  spams marked as ham" in summed
+
+
+def test_the_reasons_are_those_of_the_time_and_a_command_can_correct(serve, history, model):
+    server = serve("--history", history.path)
+    report = server.spamd("REPORT", SPAM).decode()
+    [before] = entries(history, 1)
+    assert all(f"{it['text']}\n" in report for it in before["reasons"][:2]) and before["reasons"]
+    with Filter(model) as site:
+        site.learn(SPAM, "ham", by="admin")
+    [after] = entries(history, 1, corrected=True)
+    assert (after["reasons"], after["taught_by"]) == (before["reasons"], "admin")

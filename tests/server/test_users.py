@@ -4,9 +4,7 @@ from urllib.parse import quote
 import pytest
 from server.helpers import SPAM, inserted, mail, text
 
-from hamsift.server.models import ENOUGH_LESSONS
-
-OPPOSITE = {"spam": "ham", "ham": "spam"}
+from hamsift.filter import Filter
 
 
 @pytest.fixture
@@ -18,24 +16,46 @@ def verdict(server, user):
     return server.http(f"/v1/classify?user={user}", {"text": text("spam", 99)})[1]["verdict"]
 
 
-def test_a_users_model_takes_over_once_taught_enough(serve, users):
+def test_a_users_model_is_a_layer_from_its_first_lesson(serve, users):
+    def newsletter(issue):
+        return mail("ham", issue, body=f"Allotment gazette {issue}: seed swap, {text('ham', 1)}")
+
+    def scores(user):
+        mails = newsletter(99), mail("ham", 99, body="review patch draft"), SPAM
+        return [server.http(f"/v1/classify?user={user}", raw)[1]["score"] for raw in mails]
+
     server = serve("--users", users, "--allow-teaching")
-    *first, last = [
-        {"text": text(kind, seed), "label": label}
-        for seed in range(ENOUGH_LESSONS)
-        for kind, label in OPPOSITE.items()
-    ]
-    server.http("/v1/learn?user=ann", first)
-    assert verdict(server, "ann") == "spam"
-    own = {"spam": ENOUGH_LESSONS - 1, "ham": ENOUGH_LESSONS, "needed": ENOUGH_LESSONS}
-    assert server.http("/v1/status?user=ann")[1]["user"] == own
-    server.http("/v1/learn?user=ann", last)
-    assert [verdict(server, user) for user in ("ann", "Ann", "bob", "")] == ["ham"] * 2 + [
-        "spam"
-    ] * 2
-    assert b"Spam: False" in server.spamd("CHECK", SPAM, "User: ann")
-    assert "X-Spam-Flag" in inserted(server.milter(SPAM))
-    assert server.http("/v1/status")[1]["spam"] == 150
+    before = scores("ann")
+    server.http("/v1/learn?user=ann&label=spam", newsletter(0))
+    assert scores("Ann")[0] > before[0] and scores("bob") == scores("") == before
+    for issue in range(1, 25):
+        server.spamd("TELL", newsletter(issue), "User: ann", "Message-class: spam", "Set: local")
+    later = newsletter(99)
+    assert b"Spam: True" in server.spamd("CHECK", later, "User: ann")
+    assert b"Spam: True" in server.spamd("CHECK", SPAM, "User: ann")
+    # The milter can mark a mail only once, so several recipients get the site's verdict.
+    assert "X-Spam-Flag" in inserted(server.milter(later, "Ann+news@mail.example"))
+    assert "X-Spam-Flag" not in inserted(
+        server.milter(later, "ann@mail.example", "bob@mail.example")
+    )
+    status = server.http("/v1/status?user=ann")[1]
+    assert (status["spam"], status["user"]["spam"], status["user"]["ham"]) == (150, 25, 0)
+
+
+def test_a_lesson_names_its_teacher(serve, users, model):
+    server = serve("--users", users, "--allow-teaching")
+    server.spamd("TELL", SPAM, "User: site:ann", "Message-class: ham", "Set: local")
+    assert not users.exists()
+    serve().http("/v1/learn?label=spam&user=bob%1B", mail("spam", 1001), token=True)
+    with Filter(model) as site:
+        assert {teacher["by"] for teacher in site.teachers()} == {None, "ann", "bob%1B"}
+
+
+def test_an_unreadable_folder_falls_back_to_the_site(serve, users):
+    # The tests may run as root, who can read anything but a name that is too long.
+    server = serve("--users", users.parents[1] / ("x" * 300))
+    assert b"Spam: True" in server.spamd("CHECK", SPAM, "User: ann")
+    assert "cannot read the folder" in server.log
 
 
 def test_only_a_lesson_makes_a_model(serve, users):

@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 from hamsift.cli import options, output
-from hamsift.cli.options import age
 from hamsift.server.history import History
 
 COLUMNS = ("time", "verdict", "probability", "corrected", "user", "sender", "subject", "id")
@@ -26,7 +25,9 @@ COLUMNS = ("time", "verdict", "probability", "corrected", "user", "sender", "sub
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", type=Path, help="the history")
-    add("--since", metavar="AGE", type=age, help="only verdicts newer than this, such as 7d")
+    add(
+        "--since", metavar="AGE", type=options.age, help="only verdicts newer than this, such as 7d"
+    )
     add("--user", metavar="NAME", help="only this recipient's mail")
     add("--search", metavar="TEXT", help="only mail with this in its recipient, sender or subject")
     add("--verdict", choices=("spam", "unsure", "ham"), help="only mail with this verdict")

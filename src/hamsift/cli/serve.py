@@ -18,6 +18,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
+from hamsift import limits
 from hamsift.cli import options
 from hamsift.errors import InputError, MissingExtraError
 
@@ -40,6 +41,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE",
         type=Path,
         help="keep each verdict in this file for 30 days, for 'hamsift history' and the web page",
+    )
+    parser.add_argument(
+        "--autolearn",
+        metavar="AGE",
+        type=options.age,
+        help="learn each verdict once users have had this long to correct it, such as 3d",
     )
     parser.add_argument(
         "--shadow",
@@ -75,6 +82,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if args.reject_above is not None and not args.milter:
         args.parser.error("--reject-above needs --milter")
+    if args.autolearn is not None and not args.history:
+        args.parser.error("--autolearn needs --history, where verdicts wait to be corrected")
+    if (args.autolearn or 0) >= limits.HISTORY_DAYS * 24 * 3600:
+        args.parser.error(
+            f"--autolearn needs an age under the history's {limits.HISTORY_DAYS} days"
+        )
     if not all(map(find_spec, ("aiohttp", "prometheus_client", "uvloop"))):
         raise MissingExtraError("server")
     from hamsift.server.daemon import Options, serve
@@ -93,6 +106,7 @@ def run(args: Namespace) -> int:
             token=_token(),
             require_token=args.require_token,
             reject_above=args.reject_above,
+            autolearn=args.autolearn,
             shadow=args.shadow,
             history=args.history and args.history.expanduser(),
         )

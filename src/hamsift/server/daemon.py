@@ -11,7 +11,7 @@ import re
 import secrets
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ import uvloop
 from hamsift import limits, settings
 from hamsift.errors import InputError
 from hamsift.filter import Filter
-from hamsift.server import metrics, process
+from hamsift.server import metrics, process, upkeep
 from hamsift.server.access import Access
 from hamsift.server.addresses import Listener, listen
 from hamsift.server.connections import Connection, Connections, Networks
@@ -49,6 +49,7 @@ class Options:
     require_token: bool
     reject_above: float | None
     history: Path | None
+    autolearn: float | None
     shadow: bool
 
 
@@ -86,9 +87,16 @@ def _can_teach(listener: Listener, options: Options) -> bool:
 def _open_models(
     options: Options, listeners: list[Listener], cleanup: contextlib.ExitStack
 ) -> Models:
-    def watched(model: str | Path | None, *, create: bool = True, starter: bool = False) -> Filter:
+    def watched(
+        model: str | Path | None,
+        base: Filter | None = None,
+        *,
+        create: bool = True,
+        starter: bool = False,
+    ) -> Filter:
         opened = Filter(
             model,
+            base=base,
             create=create,
             starter=starter,
             false_positive_rate=options.false_positive_rate,
@@ -97,7 +105,7 @@ def _open_models(
         opened.watch()
         return opened
 
-    if options.users and options.users.exists() and not options.users.is_dir():
+    if options.users and os.path.isfile(options.users):
         raise InputError(f"--users takes a folder, and {options.users} is not one")
     # A server that can only read treats a missing model as any reader does.
     create = any(_can_teach(listener, options) for listener in listeners)
@@ -129,10 +137,7 @@ class Daemon:
         print(*map(self._announcement, listeners), sep="\n", flush=True)
         gc.freeze()  # so that no request waits while the libraries are searched for garbage
         sweeping = asyncio.create_task(self.connections.sweep())
-        chores = [asyncio.create_task(process.give_memory_back())]
-        if (recorder := self.service.recorder) is not None:
-            chores.append(asyncio.create_task(recorder.run()))
-            metrics.HISTORY_WAITING.set_function(recorder.__len__)
+        chores = list(map(asyncio.create_task, self._chores()))
         await stopping.wait()
         log.info("stopping")
         for server in servers:
@@ -141,10 +146,18 @@ class Daemon:
         await sweeping
         for chore in chores:
             chore.cancel()
-        if recorder is not None:
-            await recorder.flush()
+        if self.service.recorder is not None:
+            await self.service.recorder.flush()
         if self.service.models.users is not None:
             await self.service.models.users.close()
+
+    def _chores(self) -> Iterator[Coroutine[None, None, None]]:
+        yield process.give_memory_back()
+        if (recorder := self.service.recorder) is not None:
+            yield recorder.run()
+            yield upkeep.follow_lessons(self.service, recorder)
+            if self.options.autolearn is not None:
+                yield upkeep.learn_automatically(self.service, recorder, self.options.autolearn)
 
     async def _open(self, listener: Listener) -> asyncio.Server:
         inner = await self._protocol_factory(listener)
@@ -184,4 +197,5 @@ class Daemon:
             )
         metrics.MODEL_LESSONS.labels("ham").set_function(lambda: models.site.lessons[0])
         metrics.MODEL_LESSONS.labels("spam").set_function(lambda: models.site.lessons[1])
+        metrics.HISTORY_WAITING.set_function(lambda: len(self.service.recorder or ()))
         metrics.USER_MODELS.set_function(lambda: len(models.users or ()))

@@ -177,7 +177,8 @@ class MilterHandler(Handler[milter.Mail]):
             own.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     async def answer(self, mail: milter.Mail) -> bytes:
-        asker = Asker("milter", mail.login or "", "", mail.queue_id, tuple(mail.recipients))
+        recipients = tuple(mail.recipients if mail.login is not None else mail.mailboxes)
+        asker = Asker("milter", mail.login or "", "", mail.queue_id, recipients)
         if mail.login is not None:
             await self._service.learn_sent(asker, bytes(mail.raw))
             return milter.ACCEPT

@@ -29,6 +29,7 @@ LOCK_WAIT_SECONDS = 10
 REASONS_SHOWN = 6
 REJECT_LIMITS = (0.9, 0.99, 0.999, 0.9999)
 MAILS_DROPPED_AT_ONCE = 200
+DUE, SKIPPED, LEARNED = range(3)  # what automatic learning has done with a verdict
 
 SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -54,10 +55,11 @@ CREATE TABLE IF NOT EXISTS verdicts (
     rule TEXT,
     taught TEXT,                    -- the label that a person gave it later
     taught_by TEXT,
-    settled INTEGER NOT NULL DEFAULT 0  -- whether automatic learning has dealt with it
+    settled INTEGER NOT NULL        -- DUE, SKIPPED or LEARNED
 );
 CREATE INDEX IF NOT EXISTS verdicts_by_id ON verdicts (id);
 CREATE INDEX IF NOT EXISTS verdicts_by_time ON verdicts (time);
+CREATE INDEX IF NOT EXISTS verdicts_due ON verdicts (time) WHERE NOT settled;
 COMMIT;
 PRAGMA journal_mode = WAL;
 """
@@ -101,6 +103,7 @@ class Judged(NamedTuple):
     verdict: Verdict
     evidence: list[tuple[str, str, float]]
     vector: bytes
+    is_shadow: bool = False  # nobody sees such a verdict, so nobody would correct it
 
 
 class Taught(NamedTuple):
@@ -135,7 +138,7 @@ class History:
         query = f"""
             SELECT verdicts.*, evidence FROM verdicts JOIN mails USING (mail)
             WHERE {where} ORDER BY number DESC LIMIT :limit"""
-        with self._open() as database:
+        with self.transaction() as database:
             for row in database.execute(query, values | {"limit": -1 if limit is None else limit}):
                 yield _entry(row)
 
@@ -145,7 +148,7 @@ class History:
         query = f"""
             SELECT date(time, 'unixepoch', 'localtime') AS day, {_COUNTS} FROM verdicts
             WHERE {where} GROUP BY day ORDER BY day"""
-        with self._open() as database:
+        with self.transaction() as database:
             return list(map(dict, database.execute(query, values)))
 
     def summary(self, **only: Any) -> dict[str, Any]:
@@ -161,7 +164,7 @@ class History:
                 count(*) FILTER (WHERE taught = 'ham') AS ham
             {matching} AND verdict = 'spam' AND score > :score"""
         cuts = [{"limit": it, "score": math.log(it / (1 - it))} for it in REJECT_LIMITS]
-        with self._open() as database:
+        with self.transaction() as database:
             return dict(database.execute(f"SELECT {_COUNTS} {matching}", values).fetchone()) | {
                 "teachers": list(map(dict, database.execute(by_teacher, values))),
                 "reject_above": [
@@ -172,7 +175,7 @@ class History:
     def lesson(self, number: int, spam: bool) -> Lesson:
         """The lesson that an entry's message makes with this label."""
         query = "SELECT id, vector FROM verdicts JOIN mails USING (mail) WHERE number = ?"
-        with self._open() as database:
+        with self.transaction() as database:
             if row := database.execute(query, [number]).fetchone():
                 return Lesson(row["id"], spam, row["vector"])
         raise InputError(f"the history has no entry {number}; it may have expired")
@@ -181,7 +184,7 @@ class History:
 
     def write(self, events: Iterable[Judged | Taught] = ()) -> None:
         """Add the events, in order, and drop what is too old or too much. Makes a missing file."""
-        with self._open(write=True) as database:
+        with self.transaction(write=True) as database:
             for event in events:
                 if isinstance(event, Judged):
                     _add(database, event)
@@ -190,8 +193,7 @@ class History:
             _prune(database)
 
     @contextlib.contextmanager
-    def _open(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        """One transaction."""
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         try:
             if write and not self.path.exists():
                 self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -261,17 +263,21 @@ def _add(database: sqlite3.Connection, it: Judged) -> None:
             )
         database.execute(
             """INSERT INTO verdicts (mail, time, protocol, user, sender, subject, folded_subject,
-                id, verdict, score, rule) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                id, verdict, score, rule, settled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             [
                 *(mail, it.time, it.protocol, user, sender, subject, subject.casefold()),
                 *(it.id, verdict.label, verdict.score, verdict.rule),
+                SKIPPED if it.is_shadow else DUE,
             ],
         )
 
 
 def _mark(database: sqlite3.Connection, it: Taught) -> None:
     """Mark the teacher's own copy of the mail or, if they received none, every copy."""
-    update = "UPDATE verdicts SET taught = :label, taught_by = :by, settled = 0 WHERE id = :id"
+    update = f"""
+        UPDATE verdicts SET taught = :label, taught_by = :by, settled = CASE
+            WHEN :label IS NULL THEN {SKIPPED} WHEN :label IS taught THEN settled ELSE {DUE} END
+        WHERE id = :id"""
     by = _stored(it.by) if it.label and it.by else None
     values = {"label": it.label, "by": by, "id": it.id, "user": _folded(it.by)}
     if not (it.by and database.execute(f"{update} AND {_IS_USER}", values).rowcount):

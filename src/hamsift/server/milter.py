@@ -5,6 +5,7 @@ A frame is a four-byte length, a command byte and data. A connection carries man
 
 from __future__ import annotations
 
+import re
 import struct
 from dataclasses import dataclass, field
 
@@ -23,6 +24,7 @@ WANTED_STEPS = SKIPPED_STEPS | NO_HEADER_REPLY | NO_RECIPIENT_REPLY | NO_BODY_RE
 
 _FRAME_HEAD = struct.Struct("!Ic")
 _OWN_HEADERS = {name.encode(): name for name in OWN_HEADERS}
+_DETAIL = re.compile(r"(?<=.)\+[^@]*")
 _MACROS = (b"i", b"auth_authen", b"auth_type")
 # What stands on top of a forged header that cannot be deleted, if the verdict has no such header.
 _OVERRULING = {"x-spam-status": ("X-Spam-Status", "Unsure"), "x-spam-flag": ("X-Spam-Flag", "NO")}
@@ -52,6 +54,11 @@ class Mail:
     recipients: list[str] = field(default_factory=list)
     in_body: bool = False
     forged: dict[str, int] = field(default_factory=dict)  # the copies of each header
+
+    @property
+    def mailboxes(self) -> list[str]:
+        """The distinct recipients, in lower case, and with ann+news@ as ann@."""
+        return list(dict.fromkeys(_DETAIL.sub("", to).lower() for to in self.recipients))
 
     def add_recipient(self, data: bytes) -> None:
         if len(self.recipients) < RECIPIENTS:

@@ -1,4 +1,4 @@
-"""The site's model, and a bounded number of users' models from one folder."""
+"""The site's model, and a bounded number of users' models, each a layer on the site's."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import contextlib
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,64 +15,64 @@ from hamsift import limits
 from hamsift.errors import InputError, ModelError
 from hamsift.filter import Filter
 
-# Of spam and of ham. With fewer, the site's model is the better judge.
-ENOUGH_LESSONS = 25
-
 log = logging.getLogger("hamsift")
+
+Layering = tuple[Path, Filter]  # a user's file, and the model that it lies on
+
+
+def user_path(folder: Path, user: str) -> Path:
+    """Percent-encoding leaves no separator, and the suffix rules out `..`."""
+    name = quote(user.lower(), safe="@+", errors="surrogatepass") + ".db"
+    if len(name) > limits.USER_FILE_NAME_BYTES:
+        raise InputError("the user's name is too long")
+    return folder / name
 
 
 class UserModels:
     """Opens each on first use, and closes the least recently used when too many are open."""
 
-    def __init__(self, folder: Path, open_filter: Callable[[Path], Filter]) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, open_filter: Callable[[Path, Filter], Filter]) -> None:
+        self.folder = folder
         self._open_filter = open_filter
-        self._open: dict[Path, asyncio.Future[Filter]] = {}  # the latest used comes last
-        self._borrowers: Counter[Path] = Counter()
+        self._open: dict[Layering, asyncio.Future[Filter]] = {}  # the latest used comes last
+        self._borrowers: Counter[Layering] = Counter()
         self._returned = asyncio.Event()
 
     def __len__(self) -> int:
         return len(self._open)
 
-    def path(self, user: str) -> Path:
-        """Percent-encoding leaves no separator, and the suffix rules out `..`."""
-        name = quote(user.lower(), safe="@+", errors="surrogatepass") + ".db"
-        if len(name) > limits.USER_FILE_NAME_BYTES:
-            raise InputError("the user's name is too long")
-        return self._folder / name
-
     def exists(self, user: str) -> bool:
         try:
-            return self.path(user).exists()
+            return user_path(self.folder, user).exists()
         except InputError:
             return False
         except OSError as error:
-            raise ModelError(f"cannot read the folder {self._folder}: {error.strerror}") from None
+            raise ModelError(f"cannot read the folder {self.folder}: {error.strerror}") from None
 
     @contextlib.asynccontextmanager
-    async def borrow(self, user: str) -> AsyncIterator[Filter]:
+    async def borrow(self, user: str, base: Filter) -> AsyncIterator[Filter]:
         """The user's model, made if need be. It stays open until the block ends."""
-        path = self.path(user)
-        while path not in self._open and len(self._open) >= limits.OPEN_USER_MODELS:
+        key = user_path(self.folder, user), base
+        while key not in self._open and len(self._open) >= limits.OPEN_USER_MODELS:
             await self._close_one()
-        opening = self._open.pop(path, None) or asyncio.create_task(self._load(path))
-        self._open[path] = opening
-        self._borrowers[path] += 1
+        opening = self._open.pop(key, None) or asyncio.create_task(self._load(key))
+        self._open[key] = opening
+        self._borrowers[key] += 1
         try:
             yield await opening
         finally:
-            self._borrowers -= Counter([path])
+            self._borrowers -= Counter([key])
             self._returned.set()
 
-    async def _load(self, path: Path) -> Filter:
+    async def _load(self, key: Layering) -> Filter:
         try:
-            return await asyncio.to_thread(self._open_filter, path)
+            return await asyncio.to_thread(self._open_filter, *key)
         except Exception:
-            del self._open[path]
+            del self._open[key]
             raise
 
     async def _close_one(self) -> None:
-        if unused := next((path for path in self._open if path not in self._borrowers), None):
+        if unused := next((key for key in self._open if key not in self._borrowers), None):
             await asyncio.to_thread(self._open.pop(unused).result().close)
         else:
             self._returned.clear()
@@ -83,7 +84,7 @@ class UserModels:
 
 
 class Models:
-    """Chooses the model for a request. Without a users' folder, a user's name changes nothing."""
+    """Chooses the model for a request. Without a users' folder, it is always the site's."""
 
     def __init__(self, site: Filter, advisory: Filter, users: UserModels | None) -> None:
         self.site = site
@@ -94,29 +95,41 @@ class Models:
     def shared(self, protocol: str) -> Filter:
         return self.advisory if protocol == "http" else self.site
 
-    def to_teach(self, protocol: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
+    def to_teach(self, protocol: str, user: str) -> AbstractAsyncContextManager[Filter]:
         if user and self.users is not None:
-            return self.users.borrow(user)
+            return self.users.borrow(user, self.shared(protocol))
         return contextlib.nullcontext(self.shared(protocol))
 
     def is_unmade(self, user: str) -> bool:
         """Whether lessons would go to a user's model that does not exist yet."""
         return bool(user) and self.users is not None and not self.users.exists(user)
 
-    def to_ask(self, protocol: str, user: str) -> contextlib.AbstractAsyncContextManager[Filter]:
+    def to_ask(self, protocol: str, user: str) -> AbstractAsyncContextManager[Filter]:
         if user and self.users is not None:
-            return self._own_if_taught(self.users, user, self.shared(protocol))
+            # The milter knows an address, and the user may log in without its domain.
+            names = [user, user.rpartition("@")[0]] if protocol == "milter" else [user]
+            return _own_or_base(self.users, names, self.shared(protocol))
         return contextlib.nullcontext(self.shared(protocol))
 
-    @contextlib.asynccontextmanager
-    async def _own_if_taught(
-        self, users: UserModels, user: str, model: Filter
-    ) -> AsyncIterator[Filter]:
-        async with contextlib.AsyncExitStack() as borrowed:
-            try:
-                if users.exists(user):
-                    own = await borrowed.enter_async_context(users.borrow(user))
-                    model = own if min(own.lessons) >= ENOUGH_LESSONS else model
-            except ModelError as error:
-                log.warning("%s; the site's model answers instead", error)
-            yield model
+    def own_label(self, user: str, identity: bytes) -> str | None:
+        """How a user has taught a message to their own model. This waits for the disk."""
+        try:
+            if self.users is None or not self.users.exists(user):
+                return None
+            with Filter(user_path(self.users.folder, user), base=self.site) as own:
+                return next((it["label"] for it in own.list_lessons(ids=[identity.hex()])), None)
+        except ModelError as error:
+            log.warning("%s", error)
+            return None
+
+
+@contextlib.asynccontextmanager
+async def _own_or_base(users: UserModels, names: list[str], base: Filter) -> AsyncIterator[Filter]:
+    async with contextlib.AsyncExitStack() as borrowed:
+        model = base
+        try:
+            if name := next(filter(users.exists, names), None):
+                model = await borrowed.enter_async_context(users.borrow(name, base))
+        except ModelError as error:
+            log.warning("%s; the site's model answers instead", error)
+        yield model

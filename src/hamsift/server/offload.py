@@ -17,8 +17,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from hamsift.errors import LimitError
-from hamsift.message import read
-from hamsift.tokens import tokenise
+from hamsift.message import Message, read
+from hamsift.tokens import describe, tokenise
+from hamsift.verdict import Evidence
 
 LIGHT_BYTES = 256 * 1024
 PROCESSES = 2
@@ -39,6 +40,13 @@ def is_light(content: Content) -> bool:
 
 def vector_of(content: Content) -> bytes:
     return tokenise(read(content))
+
+
+def named(message: Message, contributions: dict[int, float]) -> list[Evidence]:
+    """The evidence of some of a message's tokens, which are known by their hashes."""
+    found = describe(message, contributions)
+    evidence = [Evidence(token, field, contributions[key]) for field, token, key in found]
+    return sorted(evidence, key=lambda item: -abs(item.contribution))
 
 
 def readable_parts(content: Content) -> dict[str, object]:

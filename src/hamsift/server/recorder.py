@@ -17,8 +17,8 @@ from hamsift.errors import HamsiftError
 from hamsift.message import Message, read_and_identify
 from hamsift.server import metrics
 from hamsift.server.history import History, Judged, Taught
-from hamsift.server.offload import Content, Pool, size_of
-from hamsift.tokens import describe, trim
+from hamsift.server.offload import Content, Pool, named, size_of
+from hamsift.tokens import trim
 from hamsift.verdict import Verdict
 
 BATCH_SECONDS = 0.1
@@ -40,6 +40,7 @@ class Answered(NamedTuple):
     vector: bytes
     verdict: Verdict
     strongest: dict[int, float]  # what these tokens, known by their hashes, add to the score
+    is_shadow: bool
 
 
 Event = Answered | Taught
@@ -125,13 +126,12 @@ def _judged(it: Answered) -> Judged:
     message, (id, *_) = read_and_identify(it.content)
     assert isinstance(message, Message)
     evidence = [
-        (token[: limits.HISTORY_TEXT_CHARACTERS], field, round(it.strongest[key], 3))
-        for field, token, key in describe(message, it.strongest)
+        (item.token[: limits.HISTORY_TEXT_CHARACTERS], item.field, round(item.contribution, 3))
+        for item in named(message, it.strongest)
     ]
-    evidence.sort(key=lambda item: -abs(item[2]))
     # A bare text has no subject, so its opening stands in for one.
     subject = message.subject if message.is_mail else message.text
     return Judged(
         it.time, it.protocol, it.users, message.sender, subject, id, it.verdict, evidence,
-        trim(it.vector),
+        trim(it.vector), it.is_shadow,
     )  # fmt: skip

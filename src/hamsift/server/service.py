@@ -12,19 +12,33 @@ import os
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from time import perf_counter, time
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from hamsift import limits
 from hamsift.errors import HamsiftError, InputError
-from hamsift.filter import lesson_id, make_lesson
+from hamsift.filter import lesson_ids, make_lesson
+from hamsift.message import read
 from hamsift.server import metrics
 from hamsift.server.history import History, Taught
-from hamsift.server.models import ENOUGH_LESSONS, Models
-from hamsift.server.offload import PROCESSES, Content, Offload, Result, is_light, vector_of
+from hamsift.server.models import Models
+from hamsift.server.offload import (
+    PROCESSES,
+    Content,
+    Offload,
+    Result,
+    is_light,
+    named,
+    size_of,
+    vector_of,
+)
 from hamsift.server.recorder import Answered, Recorder
 from hamsift.store.lesson import Lesson
 from hamsift.verdict import Explanation, Verdict
+
+TOKENS_BEHIND_REASONS = 32
 
 log = logging.getLogger("hamsift")
 
@@ -36,9 +50,19 @@ class Asker(NamedTuple):
     queue_id: str = ""
     recipients: tuple[str, ...] = ()  # which the milter has in place of a user
 
+    @property
+    def name(self) -> str:
+        """Whose lessons these are, as a model can store it."""
+        name = (self.teacher or self.user).strip()
+        return (
+            name
+            if name.isprintable() and len(name) <= limits.TEACHER_CHARACTERS
+            else _escape(name)[: limits.TEACHER_CHARACTERS]
+        )
+
     def __str__(self) -> str:
         """The start of a log line. Names come from outside, so they are escaped and cut."""
-        user = f" user={_escape(self.user)}" if self.user else ""
+        user = f" user={_escape(name)}" if (name := self.teacher or self.user) else ""
         queue_id = f" queue={_escape(self.queue_id)}" if self.queue_id else ""
         return self.protocol + user + queue_id
 
@@ -67,15 +91,21 @@ class Service:
     async def classify(
         self, asker: Asker, content: Content, *, with_reasons: bool = False
     ) -> Verdict:
+        """Give a verdict, and record it. Its reasons are only the strongest of the evidence."""
         started = perf_counter()
         vector = await self.offload.run(vector_of, content)
-        async with self.models.to_ask(asker.protocol, asker.user) as model:
+        users = asker.recipients or (asker.user,)
+        async with self.models.to_ask(asker.protocol, users[0] if len(users) == 1 else "") as model:
             verdict = model.judge(vector)
-        if self.recorder is not None:
-            users = asker.recipients or (asker.user,)
-            self.recorder.add(Answered(time(), asker.protocol, users, content, vector, verdict, {}))
+            is_wanted = with_reasons or self.recorder is not None
+            strongest = model.strongest(vector, TOKENS_BEHIND_REASONS) if is_wanted else {}
+        self._record(
+            Answered(
+                time(), asker.protocol, users, content, vector, verdict, strongest, self.shadow
+            )
+        )
         if with_reasons:
-            verdict = await asyncio.to_thread(model.explain, content)
+            verdict = Explanation(verdict, 0, named(read(content), strongest), 0)
         self._judged(asker, content, verdict, started)
         return verdict
 
@@ -86,7 +116,7 @@ class Service:
                 explanation = await asyncio.to_thread(model.explain, content)
             else:
                 async with self._model_copies:
-                    scorer = await self._with_store(model.scorer)
+                    scorer = await self.with_store(model.scorer)
                     explanation = await self.offload.run(scorer.explain, content)
         self._judged(asker, content, explanation, started)
         return explanation
@@ -105,7 +135,7 @@ class Service:
             raise InputError("this server keeps no history: start it with --history FILE")
         lesson = await asyncio.to_thread(self.history.lesson, number, label == "spam")
         if label is None:
-            tally = {"forgotten": await self._forget(asker, [lesson.identity.hex()])}
+            tally = {"forgotten": await self._forget(asker, [[lesson.identity.hex()]])}
         else:
             tally = await self._teach(asker, [lesson])
         await self.recorder.flush()
@@ -113,41 +143,55 @@ class Service:
 
     async def _teach(self, asker: Asker, lessons: list[Lesson]) -> dict[str, int]:
         async with self.models.to_teach(asker.protocol, asker.user) as model:
-            tally = await self._with_store(model.learn_lessons, lessons)
+            tally = await self.with_store(partial(model.learn_lessons, by=asker.name), lessons)
         for lesson in lessons:
-            label = "spam" if lesson.spam else "ham"
-            log.info("%s taught=%s id=%s", asker, label, lesson.identity.hex())
-            self._note(Taught(lesson.identity, label, asker.user))
+            log.info("%s taught=%s id=%s", asker, lesson.label, lesson.identity.hex())
+            self._record(Taught(lesson.identity, lesson.label, asker.name))
         for outcome, count in tally.items():
             metrics.LESSONS.labels(asker.protocol, outcome).inc(count)
         return tally
 
     async def forget(self, asker: Asker, contents: Sequence[Content]) -> int:
-        return await self._forget(asker, [await self._read(lesson_id, it) for it in contents])
+        return await self._forget(asker, [await self._read(lesson_ids, it) for it in contents])
 
-    async def _forget(self, asker: Asker, ids: list[str]) -> int:
+    async def _forget(self, asker: Asker, messages: list[list[str]]) -> int:
+        """Each message is given as the ids that it may have, the present one first."""
         if self.models.is_unmade(asker.user):
             return 0
         forgotten = 0
         async with self.models.to_teach(asker.protocol, asker.user) as model:
-            for id in ids:
-                was_known = await self._with_store(model.forget_id, id)
-                log.info("%s forgotten=%s id=%s", asker, "yes" if was_known else "no", id)
+            for ids in messages:
+                was_known = any((await self.with_store(partial(model.undo, ids=ids))).values())
+                log.info("%s forgotten=%s id=%s", asker, "yes" if was_known else "no", ids[0])
                 metrics.LESSONS.labels(asker.protocol, "forgotten").inc(was_known)
-                self._note(Taught(bytes.fromhex(id), None, asker.user))
+                self._record(Taught(bytes.fromhex(ids[0]), None, asker.name))
                 forgotten += was_known
         return forgotten
 
+    async def undo(
+        self, asker: Asker, by: str, since: float | None = None, *, dry_run: bool = False
+    ) -> dict[str, int]:
+        """Take back what someone has taught the site's model and their own."""
+        tally = {"forgotten": 0, "restored": 0}
+        has_own = self.models.users is not None and self.models.users.exists(by)
+        for user in ["", by] if has_own else [""]:
+            async with self.models.to_teach(asker.protocol, user) as model:
+                undone = await self.with_store(partial(model.undo, by, since, dry_run=dry_run))
+            tally = {outcome: count + undone[outcome] for outcome, count in tally.items()}
+        if not dry_run:
+            log.info("%s undone=%d by=%s", asker, sum(tally.values()), _escape(by))
+            metrics.LESSONS.labels(asker.protocol, "forgotten").inc(tally["forgotten"])
+        return tally
+
     async def status(self, asker: Asker) -> dict[str, Any]:
-        """The status of the model that judges this asker's mail."""
-        async with self.models.to_ask(asker.protocol, asker.user) as model:
-            status = await self._with_store(model.status)
+        """That of the site's model, with the lessons of the user's own."""
+        status = await self.with_store(self.models.shared(asker.protocol).status)
         if asker.user and self.models.users is not None:
-            ham = spam = 0
+            status["user"] = {"spam": 0, "ham": 0, "needed": 0}
             if not self.models.is_unmade(asker.user):
-                async with self.models.users.borrow(asker.user) as own:
-                    ham, spam = own.lessons
-            status["user"] = {"spam": spam, "ham": ham, "needed": ENOUGH_LESSONS}
+                async with self.models.to_teach(asker.protocol, asker.user) as model:
+                    own = await self.with_store(model.status)
+                status["user"] |= {"spam": own["spam"], "ham": own["ham"]}
         return status
 
     def failed(self, asker: Asker, error: Exception) -> None:
@@ -160,22 +204,22 @@ class Service:
             name = type(error).__name__
             log.error("%s failed: %s at %s:%s", asker, name, place.filename, place.lineno)
 
-    def _note(self, taught: Taught) -> None:
+    def _record(self, event: Answered | Taught) -> None:
         if self.recorder is not None:
-            self.recorder.add(taught)
+            self.recorder.add(event)
 
     async def _read(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
         await asyncio.sleep(0)  # other requests get their turn during a batch
         return await self.offload.run(function, content, *more)
 
-    async def _with_store(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    async def with_store(self, function: Callable[..., Result], *arguments: Any) -> Result:
         return await asyncio.wrap_future(self._store_threads.submit(function, *arguments))
 
     def _judged(self, asker: Asker, content: Content, verdict: Verdict, started: float) -> None:
         seconds = perf_counter() - started
         metrics.VERDICTS.labels(asker.protocol, verdict.label).inc()
         metrics.VERDICT_SECONDS.observe(seconds)
-        line = f"{asker} verdict={verdict.label} score={verdict.score:.2f} size={len(content)}"
+        line = f"{asker} verdict={verdict.label} score={verdict.score:.2f} size={size_of(content)}"
         # Going through `logging` would take half as long as the verdict did.
         with contextlib.suppress(OSError):
             os.write(2, f"{line} ms={seconds * 1000:.2f}\n".encode())
