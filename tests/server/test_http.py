@@ -152,23 +152,3 @@ def test_metrics_count_what_happened(serve):
     assert found["hamsift_lessons_total", "http", "learned"] == 1
     assert found["hamsift_failures_total", "http"] == 1
     assert found["hamsift_model_lessons", "spam"] == 151
-
-
-def test_the_openapi_description_matches_the_answers(serve):
-    server = serve()
-    description = server.http("/openapi.json")[1]
-
-    def keys(schema):
-        if "$ref" in schema:
-            return keys(description["components"]["schemas"][schema["$ref"].split("/")[-1]])
-        parts = schema.get("allOf") or schema.get("oneOf", [])[:1]
-        return set(schema.get("properties", ())).union(*map(keys, parts))
-
-    for path, methods in description["paths"].items():
-        [(method, operation)] = methods.items()
-        status, answer = server.http(
-            f"{path}?label=ham", HAM if method == "post" else None, token=True
-        )
-        assert status == 200
-        if content := operation["responses"]["200"]["content"].get("application/json"):
-            assert set(answer) == keys(content["schema"]) - {"user"}

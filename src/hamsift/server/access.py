@@ -1,4 +1,4 @@
-"""Who may use an HTTP door, and who may teach through it."""
+"""Who may use an HTTP listener, and who may teach and review through it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from aiohttp import web
 
 from hamsift.errors import HamsiftError
 from hamsift.server.addresses import is_loopback
+from hamsift.server.page import PUBLIC_PATHS
 
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]+)?")
 
@@ -35,17 +36,23 @@ class Access:
         origin = request.headers.get("Origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise Denied(403, "requests from other web sites are refused")
-        if self.always_needs_token and not self._has_token(request):
+        needs_token = self.always_needs_token and request.path not in PUBLIC_PATHS
+        if needs_token and not self.has_token(request):
             raise Denied(401, "this server needs its token: send 'Authorization: Bearer TOKEN'")
 
     def may_teach(self, request: web.Request) -> bool:
-        return self.is_unix or self.anyone_teaches or self._has_token(request)
+        return self.is_unix or self.anyone_teaches or self.has_token(request)
 
     def check_teaching(self, request: web.Request) -> None:
         if not self.may_teach(request):
             raise Denied(401, "teaching needs the token: send 'Authorization: Bearer TOKEN'")
 
-    def _has_token(self, request: web.Request) -> bool:
+    def check_reviewing(self, request: web.Request) -> None:
+        """The history shows other people's mail, so nothing stands in for the token."""
+        if not self.has_token(request):
+            raise Denied(401, "reviewing needs the token: send 'Authorization: Bearer TOKEN'")
+
+    def has_token(self, request: web.Request) -> bool:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         is_bearer = scheme.lower() == "bearer" and given.isascii()
         return is_bearer and hmac.compare_digest(given.strip(), self.token)

@@ -43,6 +43,13 @@ def parse(body: bytes, content_type: str, charset: str | None) -> Item | list[It
     return [_item(entry, f"request[{number}]") for number, entry in enumerate(document)]
 
 
+def as_json(content: str | bytes) -> dict[str, str]:
+    """A message in the form that `parse` takes."""
+    if isinstance(content, str):
+        return {"text": content}
+    return {"mail": base64.b64encode(content).decode()}
+
+
 def _load(body: bytes) -> object:
     """Count the values first: as Python objects, small ones take 25 times the room."""
     try:

@@ -14,12 +14,15 @@ from aiohttp.typedefs import Handler
 
 from hamsift import limits, reasons
 from hamsift.errors import HamsiftError, InputError, LimitError, ModelError
-from hamsift.server import bodies, page
+from hamsift.message.charset import decode
+from hamsift.server import bodies, page, uploads
 from hamsift.server.access import Access, Denied
 from hamsift.server.bodies import Item
 from hamsift.server.offload import Content, readable_parts
 from hamsift.server.requests import asker_of, link_of, receive
 from hamsift.server.service import Asker, Service
+from hamsift.server.uploads import Upload
+from hamsift.sources import BadRecord
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -27,6 +30,8 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+
+PAGE = "page.html"
 
 Answer = Callable[[Asker, Content], Awaitable[dict[str, Any]]]
 
@@ -45,11 +50,14 @@ class HttpDoor:
                 web.post("/v1/inspect", self.inspect),
                 web.post("/v1/learn", self.learn),
                 web.post("/v1/forget", self.forget),
+                web.post("/v1/label", self.label),
+                web.post("/v1/split", self.split),
                 web.get("/v1/status", self.status),
                 web.get("/healthz", _health),
                 web.get("/metrics", _metrics),
-                web.get("/openapi.json", _openapi),
-                web.get("/", _page),
+                web.get("/openapi.json", _file),
+                web.get("/", _file),
+                *(web.get(path, _file) for path in page.PUBLIC_PATHS),
             ]
         )
         runner = web.AppRunner(
@@ -87,7 +95,7 @@ class HttpDoor:
         response = web.json_response({"error": reason}, status=status)
         if status == 401:
             # A browser keeps the token in the link to itself, so it needs the page to send it.
-            response = page.response(status) if request.path == "/" else response
+            response = page.response(PAGE, status) if request.path == "/" else response
             response.headers["WWW-Authenticate"] = "Bearer"
         return response
 
@@ -107,6 +115,41 @@ class HttpDoor:
     async def inspect(self, request: web.Request) -> web.Response:
         run = self.service.offload.run
         return await self._answer_each(request, lambda _, content: run(readable_parts, content))
+
+    async def label(self, request: web.Request) -> web.Response:
+        async def answer(asker: Asker, content: Content) -> dict[str, Any]:
+            if self.service.models.is_unmade(asker.user):
+                return {"label": None}
+            async with self.service.models.to_teach(asker.protocol, asker.user) as model:
+                return {"label": await asyncio.to_thread(model.label_of, content)}
+
+        self.access.check_teaching(request)
+        return await self._answer_each(request, answer)
+
+    async def split(self, request: web.Request) -> web.Response:
+        body = await receive(request, ("application/octet-stream", "text/plain"))
+        asker, link, offload = asker_of(request), link_of(request), self.service.offload
+        with link.working():
+            if request.content_type == "text/plain":
+                found = await offload.run(
+                    uploads.from_text, decode(body, request.charset or "utf-8")
+                )
+            else:
+                # Even a small file may unpack into much work.
+                found = await offload.pool.run(
+                    uploads.from_file, body, request.query.get("name", "")
+                )
+            link.hold(sum(len(it.content) for it in found if isinstance(it, Upload)))
+            answers = [json.dumps(await self._judged(asker, it)) for it in found]
+            return web.json_response(text=f'{{"messages": [{", ".join(answers)}]}}')
+
+    async def _judged(self, asker: Asker, found: Upload | BadRecord) -> dict[str, Any]:
+        if isinstance(found, BadRecord):
+            return {"source": found.source, "error": found.reason}
+        # Unlike `classify`, this leaves nothing in the history for automatic learning to take up.
+        verdict = await self.service.explain(asker, found.content)
+        about = {"source": found.source, "title": found.title, "verdict": verdict.label}
+        return about | bodies.as_json(found.content)
 
     async def _answer_each(self, request: web.Request, answer: Answer) -> web.Response:
         asker, given = asker_of(request), await self._messages(request)
@@ -156,7 +199,12 @@ class HttpDoor:
     async def status(self, request: web.Request) -> web.Response:
         with link_of(request).working():
             status = await self.service.status(asker_of(request))
-        return web.json_response(status | {"may_teach": self.access.may_teach(request)})
+        status["may_teach"] = self.access.may_teach(request)
+        status["has_token"] = self.access.has_token(request)
+        status["has_users"] = self.service.models.users is not None
+        status["has_history"] = self.service.history is not None
+        status["most_bytes"] = limits.MESSAGE_BYTES
+        return web.json_response(status)
 
 
 async def _health(request: web.Request) -> web.Response:
@@ -168,12 +216,8 @@ async def _metrics(request: web.Request) -> web.Response:
     return web.Response(body=prometheus_client.generate_latest(), headers=headers)
 
 
-async def _openapi(request: web.Request) -> web.Response:
-    return web.json_response(text=page.static("openapi.json"))
-
-
-async def _page(request: web.Request) -> web.Response:
-    return page.response()
+async def _file(request: web.Request) -> web.Response:
+    return page.response(request.url.name or PAGE)
 
 
 def _status_of(error: Exception) -> int:

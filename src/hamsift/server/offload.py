@@ -83,15 +83,15 @@ class Offload:
     """Runs a function on a message: here if it is of a usual size, and else in a pool."""
 
     def __init__(self) -> None:
-        self._pool = Pool(PROCESSES)
+        self.pool = Pool(PROCESSES)
 
     async def run(self, function: Callable[..., Result], content: Content, *more: Any) -> Result:
         if is_light(content):
             return function(content, *more)
-        return await self._pool.run(function, content, *more)
+        return await self.pool.run(function, content, *more)
 
     def close(self) -> None:
-        self._pool.close()
+        self.pool.close()
 
 
 def _serve_parent(niceness: int) -> None:

@@ -1,31 +1,35 @@
-"""The web page, as one response. Its policy lets in nothing but its own style and script."""
+"""The web page's files. Its policy lets in nothing from elsewhere, and no markup from a string."""
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from importlib.resources import files
+from pathlib import PurePath
 
 from aiohttp import web
 
-
-def static(name: str) -> str:
-    return files("hamsift.server").joinpath("static", name).read_text(encoding="utf-8")
-
-
-def _digest(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-_STYLE, _SCRIPT = static("page.css"), static("page.js")
-_HTML = static("page.html").replace("/* page.css */", _STYLE).replace("/* page.js */", _SCRIPT)
-
 POLICY = (
-    f"default-src 'none'; style-src {_digest(_STYLE)}; script-src {_digest(_SCRIPT)}; "
-    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
 )
 
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".json": "application/json",
+}
+# They are read once, so that an upgrade under a running server cannot mix two versions.
+_FILES = {
+    file.name: file.read_text(encoding="utf-8")
+    for file in files("hamsift.server").joinpath("static").iterdir()
+    if PurePath(file.name).suffix in _TYPES
+}
+# A browser sends no token for these, and they are the same on every server.
+PUBLIC_PATHS = frozenset(f"/static/{name}" for name in _FILES if name.endswith((".css", ".js")))
 
-def response(status: int = 200) -> web.Response:
-    return web.Response(text=_HTML, content_type="text/html", status=status)
+
+def response(name: str, status: int = 200) -> web.Response:
+    return web.Response(
+        text=_FILES[name], content_type=_TYPES[PurePath(name).suffix], status=status
+    )

@@ -1,0 +1,99 @@
+// The Health view: the model's state, who taught it, its doubtful lessons and the sender lists.
+
+import { Turns, get, post, user } from "./api.js";
+import { $, button, element, setText, showFacts } from "./dom.js";
+import { describeLesson } from "./lessons.js";
+import { attempt } from "./notices.js";
+import { NO_TOKEN, refreshStatus, session } from "./session.js";
+import { offerUndo } from "./undo-dialog.js";
+import { LABELS, count, percent, plural, quoted, sentence, time } from "./wording.js";
+
+const SHOWN_ID_DIGITS = 12;
+
+// Each list has a route of its name, which answers with `total` and the first `items`.
+const LISTS = {
+  teachers: { row: teacherRow, empty: "Nothing has been taught yet.", turns: new Turns() },
+  doubtful: { row: lessonRow, empty: "No lesson is in doubt.", turns: new Turns() },
+  senders: { row: senderRow, empty: "No sender is allowed or blocked.", turns: new Turns() },
+};
+
+async function load(name) {
+  const { row, empty, turns } = LISTS[name];
+  const isLatest = turns.next();
+  if (!$(name).children.length) $(name).append(element("li.quiet", "Loading…"));
+  const { items, total, error } = await get(name).catch(({ message }) => ({ items: [], error: message }));
+  if (!isLatest()) return;
+  const more = total > items.length && `… and ${count(total - items.length)} more.`;
+  const note = error ?? (total ? more : empty);
+  if ($(name).contains(document.activeElement)) $(`${name}-title`).focus();
+  $(name).replaceChildren(...items.map(row), ...(note ? [element("li.quiet", note)] : []));
+}
+
+/** Posts a change, and then shows what it has changed. Tells whether it worked. */
+async function change(doing, route, query, lists = Object.keys(LISTS)) {
+  const answer = await attempt(doing, () => post(route, query));
+  refreshStatus();
+  lists.forEach(load);
+  return Boolean(answer);
+}
+
+function item(title, details, ...buttons) {
+  const about = element("div", element("bdi", title), element("p.quiet", details));
+  return element("li", about, element("div.row", ...buttons));
+}
+
+function teacherRow({ by, spam, ham, last }) {
+  const details = `${count(spam)} spam and ${count(ham)} good messages, the last on ${time(last)}`;
+  return item(by ?? "No name given", details, by && button("Undo…", () => offerUndo(by, enter)));
+}
+
+/** Only the history knows a lesson's subject, and has what is needed to teach it again. */
+function lessonRow({ id, label, by, time: when, belief, entry }) {
+  const title = entry ? entry.subject || "(no subject)" : `Lesson ${id.slice(0, SHOWN_ID_DIGITS)}`;
+  const other = label === "spam" ? "ham" : "spam";
+  const details = `${entry?.sender ? `From ${entry.sender}. ` : ""}Taught as ${LABELS[label]}`
+    + `${by ? ` by ${by}` : ""} on ${time(when)}, and ${percent(1 - belief)} likely to be wrong.`;
+  const relabel = () => change(describeLesson(title, other), "history/learn", { number: entry.number, label: other });
+  const forget = () => change(describeLesson(title, null), "doubtful/forget", { id });
+  return item(title, details, entry && button(`It is ${LABELS[other]}`, relabel), button("Forget", forget));
+}
+
+function senderRow({ pattern, rule, user: owner }) {
+  const remove = () => change(`Removing ${quoted(pattern)}`, "senders/set", { pattern, user: owner }, ["senders"]);
+  const details = `${rule === "allow" ? "Allowed" : "Blocked"} for ${owner ?? "everyone"}`;
+  return item(pattern, details, button("Remove", remove));
+}
+
+$("sender-form").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const query = { pattern: $("pattern").value.trim(), rule: event.submitter.value };
+  const doing = `${query.rule === "allow" ? "Allowing" : "Blocking"} ${quoted(query.pattern)}`;
+  if (await change(doing, "senders/set", query, ["senders"])) $("sender-form").reset();
+});
+
+session.addEventListener("change", () => {
+  const { status } = session;
+  for (const card of document.querySelectorAll("[data-needs-token]")) card.hidden = !status?.has_token;
+  if (!status) return;
+  const lessons = ({ spam, ham }) => `${count(spam)} spam and ${plural(ham, "good message")}`;
+  showFacts($("facts"), {
+    "Stored in": status.model,
+    "The site’s lessons": lessons(status),
+    [`${user}’s lessons`]: status.user && lessons(status.user),
+    "Wrong labels": status.wrong_share != null && `About ${(100 * status.wrong_share).toFixed(1)}%`,
+    "Tokens": count(status.tokens),
+    "Spam above": percent(status.spam_cut),
+    "Good mail below": percent(status.ham_cut),
+    "Starter model’s share": status.starter_share && `${Math.round(100 * status.starter_share)}%`,
+  });
+  setText($("advice"), [
+    status.missing && sentence(`the model is not ready: ${status.missing}`),
+    status.narrow_ham && "The good mail that it knows is too much alike. Teach it more kinds.",
+    !status.has_token && `To see who taught the model, and the sender lists, ${NO_TOKEN}`,
+  ].filter(Boolean).join(" "));
+});
+
+export function enter() {
+  refreshStatus();
+  if (session.status?.has_token) Object.keys(LISTS).forEach(load);
+}
