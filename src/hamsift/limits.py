@@ -9,6 +9,13 @@ HTML_DEPTH = 512
 STYLE_RULES = 10_000
 LESSON_TOKENS = 20_000
 
+# One message's attachments. Past these they are left unread.
+ATTACHMENT_DEPTH = 4
+ATTACHMENT_STEPS = 500_000  # function calls in the libraries that open them
+PDF_BYTES = 2 * 1024 * 1024
+PDF_PAGES = 2
+PDF_STREAM_BYTES = 512 * 1024
+
 # One record with fields.
 RECORD_VALUES = 1000
 FIELD_NAME_CHARACTERS = 100

@@ -38,6 +38,20 @@ def seen(html):
         "color:transparent",
         "color:rgba(1, 2, 3, 0)",
         "color:rgb(0, 0, 255);background:blue",
+        "color:rgb(255 255 255)",
+        "color:rgb(0 0 0 / 1%)",
+        "color:hsl(0, 0%, 100%)",
+        "opacity:1%",
+        "filter:opacity(0)",
+        "transform:scale(0)",
+        "transform:translateX(-9999px)",
+        "clip-path:inset(100%)",
+        "position:absolute;clip:rect(0 0 0 0)",
+        "position:relative;left:-200em",
+        "position:absolute;right:9999px",
+        "margin-left:-5000px",
+        "text-indent:-9999px",
+        "height:0;overflow-y:hidden",
     ],
 )
 def test_styles_that_hide(style):
@@ -64,7 +78,14 @@ def test_styles_that_hide(style):
         "<p style='display:&#110;one'>filler</p>shown",
         "<h1 hidden>filler</h2>shown",
         "s<span style='font-size:0'> </span>ho<i hidden>a b</i>wn",
-        "<!--[if mso]>filler<![endif]-->shown",
+        "<!--[if IE]>filler<![endif]--><!--[if !mso]>filler<![endif]-->shown",
+        "<!--[if mso]><xml><o:Dots>96</o:Dots></xml><p hidden>filler</p><![endif]-->shown",
+        "sh<b style='display:inline-block;width:0;overflow:hidden'>a b</b>own",
+        "<style>.a .b{display:none}</style><div class=a><p><i class=b>filler</i></div>shown",
+        "<style>body #a>p.b.c{opacity:0}</style><div id=a><p class='c b'>filler<p class=b>shown",
+        "<div class=a><style>.a p{color:#fff}</style><p>filler</div><p>shown",
+        "<style>@media screen{.x{display:none}}</style><p class=x>filler</p>shown",
+        "<style media='all'>.x{display:none}</style><p class=x>filler</p>shown",
     ],
 )
 def test_other_ways_to_hide(html):
@@ -86,9 +107,24 @@ def test_other_ways_to_hide(html):
         "<div style='max-height:0;overflow:hidden;max-height:none'>shown",
         "<div style='opacity:0;animation:appear 1s forwards'>shown",
         "<div style='left:-9999px'>shown",
+        "<div style='text-indent:-9999px'>filler<b><br></b>shown",
+        "<div style='text-indent:-9999px'><p style='text-indent:0'>shown",
+        "<div style='margin-left:-9999px'><p style='margin-left:9999px'>shown",
+        "<div style='margin-left:-9999px'><p style='position:absolute;left:0'>shown",
+        "<span style='text-indent:-9999px;transform:scale(0);width:0;overflow:hidden'>shown",
+        "<div style='transform:scale(0.9);clip:rect(0,0,0,0);clip-path:inset(5%)'>shown",
+        "<!--[if gte mso 9]><p>shown<![endif]-->",
+        "<xml>shown",
         # Rules that need not apply, or that lose.
         "<style>@media (max-width:600px){.x{display:none}}</style><p class=x>shown",
         "<style>.other .x{display:none}</style><p class=x>shown",
+        "<style>.a>.x{display:none}</style><div class=a><b><p class=x>shown",
+        "<style>.a .x{display:none}</style><div class=a></div><p class=x>shown",
+        "<style>.x .x{display:none}</style><p class=x>shown",
+        "<style>.a.x{display:none}</style><div class=a><p class=x>shown",
+        "<style>.a:hover .x{display:none}</style><div class=a><p class=x>shown",
+        "<style>table>tr{display:none}</style><table><tr><td>shown",
+        "<style>@media screen{@media print{.x{display:none}}}</style><p class=x>shown",
         "<style>.x{display:none}</style><p class=x style='display:block'>shown",
         "<style>.x{display:block!important}</style><p class=x style='display:none'>shown",
         "<style>.x{display:none}@media all{.x{display:block}}</style><p class=x>shown",
@@ -148,6 +184,12 @@ def test_a_gap_that_shows_parts_words(html):
 
 def test_hidden_spacers_are_no_trick():
     assert "trick" not in page("a<div style='font-size:0'>&nbsp;&#160;</div>").structure
+
+
+@pytest.mark.parametrize(("words", "is_trick"), [(10, False), (100, True)])
+def test_a_preview_line_is_no_trick_unless_it_is_long(words, is_trick):
+    message = page(f"<div style='display:none'>{'news ' * words}</div>shown")
+    assert (message.text, "trick" in message.structure) == ("shown", is_trick)
 
 
 def test_references():

@@ -29,7 +29,7 @@ BASE64 = b"Content-Transfer-Encoding: base64\n\n"
         (multipart(b"mixed", b"Content-Disposition: attachment\n\nfile"), "file"),
         (multipart(b"mixed", b"no blank line", b"Content-Type: text/plain"), "no blank line"),
         (multipart(b"mixed", multipart(b"mixed", b"\none"), b"\ntwo"), "one\ntwo"),
-        (multipart(b"digest", b"\nSubject: inner\n\none"), "one"),
+        (multipart(b"digest", b"\nSubject: inner\n\none"), "inner\none"),
         (multipart(b"report", b"Content-Type: text/rfc822-headers\n\nX-Spam-Flag: YES"), ""),
         (b"Content-Type: multipart/mixed; boundary=b\n\nnever came", "never came"),
         (b"Content-Type: multipart/mixed\n\nno boundary", "no boundary"),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from hamsift.message import digests, formats
+from hamsift.message.attachments.kinds import attached_mails
 from hamsift.message.content import Message, WordCounts
-from hamsift.message.mime.parts import attached_mails, parts_of
+from hamsift.message.mime.parts import parts_of
 from hamsift.message.reader import read_mail, read_text
 
 TYPE_CHECKING = False

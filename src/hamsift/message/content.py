@@ -24,6 +24,8 @@ class Message:
     structure = cython.declare(str, visibility="readonly")
     # The real From address, in lower case. It is "" if there is none, or more than one.
     sender = cython.declare(str, visibility="readonly")
+    # The rest of the From header.
+    sender_name = cython.declare(str, visibility="public")
     # (lower-case name, raw value) of Authentication-Results, DKIM-Signature and References.
     checks = cython.declare(list, visibility="readonly")
     # (name, value) of a record's fields, or None if the message is no record.
@@ -49,6 +51,7 @@ class Message:
         self.links = links
         self.structure = structure
         self.sender = sender
+        self.sender_name = ""
         self.checks = checks or []
 
     @property

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t
+from cython.cimports.hamsift.message.gateways.subject_tags import untagged, untagged_in_format_1
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value
-from cython.cimports.hamsift.message.subject_tags import untagged, untagged_in_format_1
 from cython.cimports.libc.string import strlen, strstr
 
 from hamsift.message.charset import WESTERN

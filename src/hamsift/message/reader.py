@@ -4,22 +4,37 @@
 from __future__ import annotations
 
 import cython
-from cython import bint
+from cython import Py_ssize_t, bint
+from cython.cimports.hamsift.message.attachments.kinds import kind_of_part
+from cython.cimports.hamsift.message.gateways.banners import without_banners
+from cython.cimports.hamsift.message.gateways.links import real_links, with_real_links
+from cython.cimports.hamsift.message.gateways.subject_tags import untagged
+from cython.cimports.hamsift.message.letters.armour import without_armour
 from cython.cimports.hamsift.message.letters.normalise import check_length, normalise
 from cython.cimports.hamsift.message.mime.addresses import mailbox
 from cython.cimports.hamsift.message.mime.headers import Headers
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value, keyword, parameter
-from cython.cimports.hamsift.message.subject_tags import untagged
 
+from hamsift import limits
+from hamsift.errors import LimitError
+from hamsift.message.attachments import kinds
 from hamsift.message.charset import QUICK_GUESS, decode, to_utf8
 from hamsift.message.content import Message
+from hamsift.message.mime.parts import parts_of
+
+TYPE_CHECKING = False  # `typing` would slow the start of `hamsift filter`
+if TYPE_CHECKING:
+    from typing import Any
 
 # Of alternatives, clients show the HTML, or else the plain text.
 _PREFERENCE = cython.declare(dict, {"text/html": 2, "text/plain": 1})
-# Where a bounce quotes headers, it quotes other filters' verdicts too.
-_UNREAD = cython.declare(tuple, ("text/rfc822-headers", "text/css"))
+# Where a bounce quotes headers, it quotes other filters' verdicts too. Calendars are files.
+_NOT_TEXT = cython.declare(
+    tuple, ("text/rfc822-headers", "text/css", "text/calendar", "text/x-vcalendar")
+)
+_LARGEST_ENCODED_PDF = cython.declare(Py_ssize_t, limits.PDF_BYTES * 3 // 2)
 _read_html = cython.declare(object, None)
 
 
@@ -30,59 +45,174 @@ def read_text(text: str) -> Message:
 
 
 def read_mail(parts: list[Part]) -> Message:
-    # The words of `Message.structure`, as an ordered set.
-    marks: dict[str, bool] = {}
-    filenames: list[str] = []
-    links: list[str] = []
-    label: str = ""
-    part: Part
-    for part in parts:
-        marks[part.type] = marks[part.charset] = marks[part.encoding] = True
-        label = label or part.charset
-        if part.filename:
-            filenames.append(_header_text(part.filename, label, marks))
-    marks.pop("", None)
-    part = parts[0]
-    top: Headers = part.headers
+    reading: _Reading = _Reading()
+    reading.add_mail(parts, 0)
+    mail: Part = parts[0]
+    top: Headers = mail.headers
     headers: list[tuple[str, str]] = top.evidence
     for index in top.encoded:
         name, value = headers[index]
-        headers[index] = name, _header_text(value, label, marks)
-    subject = untagged(_header_text(top.first.get("subject", ""), label, marks))
-    # Attached text is not on show, unless there is nothing else.
-    text = _text(parts, False, links, marks) or _text(parts, True, links, marks)
-    sender = "" if top.has_two_senders else mailbox(top.first.get("from", ""))[1]
-    structure = " ".join(marks)
-    return Message(True, subject, text, headers, filenames, links, structure, sender, top.checks)
+        headers[index] = name, reading.header_text(value)
+    subject = untagged(reading.header_text(top.first.get("subject", "")))
+    display_name, address = mailbox(top.first.get("from", ""))
+    message = Message(
+        True,
+        subject,
+        "\n".join(reading.texts + reading.banner_words),
+        headers,
+        reading.filenames,
+        real_links(reading.links),
+        " ".join(reading.marks),
+        "" if top.has_two_senders else address,
+        top.checks,
+    )
+    message.sender_name = reading.header_text(display_name)
+    return message
+
+
+@cython.final
+@cython.cclass
+class _Reading:
+    """What has been read of a mail and its attachments."""
+
+    texts: list[str]
+    banner_words: list[str]
+    filenames: list[str]
+    links: list[str]
+    marks: dict[str, bool]  # the words of `Message.structure`, as an ordered set
+    label: str  # the first charset named, which raw headers are taken to be in
+    containers: Any
+    part_count: Py_ssize_t
+
+    def __cinit__(self) -> None:
+        self.texts, self.banner_words, self.filenames, self.links = [], [], [], []
+        self.marks, self.label = {}, ""
+
+    @cython.cfunc
+    def add_mail(self, parts: list[Part], depth: Py_ssize_t) -> None:
+        self.part_count += len(parts)
+        marks = self.marks
+        files = []
+        part: Part
+        for part in parts:
+            marks[part.type] = marks[part.charset] = marks[part.encoding] = True
+            self.label = self.label or part.charset
+            if part.filename:
+                self.filenames.append(self.header_text(part.filename))
+            if part.body and not _is_text(part, False):
+                files.append(part)
+        marks.pop("", None)
+        has_text = self.add_texts(parts, False, depth)
+        unopened = [part for part in files if not self.add_part(part, depth)]
+        # Attached text is not on show, unless there is nothing else.
+        if unopened and not has_text:
+            self.add_texts(unopened, True, 0)
+
+    @cython.cfunc
+    def header_text(self, value: str) -> str:
+        if not value.isascii() or "?" in value or "\x1b" in value:
+            value = decode_value(value, self.label)
+        return normalise(value, self.marks)
+
+    @cython.cfunc
+    def add_texts(self, parts: list[Part], attached: bint, depth: Py_ssize_t) -> bint:
+        """Of each set of alternatives, read the best one that has any text. Tell if any has."""
+        candidates, texts = [], []
+        part: Part
+        for index, part in enumerate(parts):
+            if _is_text(part, attached):
+                candidates.append((_PREFERENCE.get(part.type, 0), index))
+        chosen: dict[Part, Part] = {}
+        candidates.sort()
+        for _, index in reversed(candidates):
+            branches = _branches(parts[index])
+            rivals = [fork for fork, branch in branches if chosen.get(fork, branch) is not branch]
+            if not rivals and (text := self.part_text(parts[index])):
+                chosen.update(branches)
+                texts.append((index, text))
+        has_text = len(texts) > 0
+        for index, part in enumerate(parts):
+            if not attached and (part.parent.type.startswith("message/") if index else depth):
+                texts.append((index - 0.5, self.heading(part.headers)))  # before its own text
+        texts.sort()
+        self.texts += [text for _, text in texts if text]
+        return has_text
+
+    @cython.cfunc
+    def heading(self, headers: Headers) -> str:
+        """Clients show a forwarded mail's sender and subject above it."""
+        subject = untagged(self.header_text(headers.first.get("subject", "")))
+        return f"{self.header_text(headers.first.get('from', ''))}\n{subject}".strip()
+
+    @cython.cfunc
+    def part_text(self, part: Part) -> str:
+        global _read_html
+        body: bytes = decode_body(part.body, part.encoding)
+        text: str
+        if part.type == "text/html":
+            if _read_html is None:
+                from hamsift.message.html.markup import read_html as _read_html
+            text = _read_html(_page_source(body, part.charset), self.links, self.marks)
+        else:
+            text = decode(body, part.charset, QUICK_GUESS)
+            is_flowed = "flowed" in part.content_type
+            if is_flowed and parameter(part.content_type, "delsp").lower() == "yes":
+                text = text.replace(" \r\n", "").replace(" \n", "")  # Lines may end inside a word.
+        text, banner_words = without_banners(self.plain(text))
+        if banner_words:
+            self.banner_words.append(banner_words)
+        return text
+
+    @cython.cfunc
+    def plain(self, text: str) -> str:
+        return with_real_links(without_armour(normalise(text, self.marks)))
+
+    @cython.cfunc
+    def add_part(self, part: Part, depth: Py_ssize_t) -> bint:
+        """Read a part that is a file, and tell whether it is of a kind that can be opened."""
+        kind = kind_of_part(part)
+        # A larger PDF is a real document, and is not worth even decoding.
+        if kind and not (kind == kinds.PDF and len(part.body) > _LARGEST_ENCODED_PDF):
+            self.add_file(kind, decode_body(part.body, part.encoding), part.charset, depth + 1)
+        return kind != ""
+
+    @cython.cfunc
+    def add_file(self, kind: str, data: bytes, label: str, depth: Py_ssize_t) -> None:
+        if kind == kinds.LINK:
+            self.links.append(decode(data, label, QUICK_GUESS))
+        elif kind == kinds.TEXT:
+            self.add_file_text(decode(data, label, QUICK_GUESS))
+        elif kind == kinds.PAGE:
+            from hamsift.message.attachments.pages import read_page
+
+            self.add_file_text(read_page(_page_source(data, label), self.links, self.marks))
+        elif depth > limits.ATTACHMENT_DEPTH or self.part_count > limits.MIME_PARTS:
+            return
+        elif kind == kinds.MAIL:
+            try:
+                self.add_mail(parts_of(data), depth)
+            except LimitError:
+                self.part_count += limits.MIME_PARTS
+        elif kind:
+            if self.containers is None:
+                from hamsift.message.attachments.containers import Containers
+
+                self.containers = Containers()
+            data = to_utf8(data, label, QUICK_GUESS) if kind == kinds.CALENDAR else data
+            for inner_kind, inner in self.containers.contents(kind, data):
+                is_decoded = inner_kind == kinds.TEXT or kind == kinds.CALENDAR
+                self.add_file(inner_kind, inner, "utf-8" if is_decoded else "", depth + 1)
+
+    @cython.cfunc
+    def add_file_text(self, text: str) -> None:
+        if text := self.plain(text):
+            self.texts.append(text)
 
 
 @cython.cfunc
-def _header_text(value: str, label: str, marks: dict[str, bool]) -> str:
-    if not value.isascii() or "?" in value or "\x1b" in value:
-        value = decode_value(value, label)
-    return normalise(value, marks)
-
-
-@cython.cfunc
-def _text(parts: list[Part], attached: bint, links: list[str], marks: dict[str, bool]) -> str:
-    """Join the text parts. Of each set of alternatives, read the best one that has any text."""
-    candidates = []
-    part: Part
-    for index, part in enumerate(parts):
-        kind: str = part.type
-        if kind.startswith("text/") and part.is_attachment == attached and kind not in _UNREAD:
-            candidates.append((_PREFERENCE.get(kind, 0), index))
-    if len(candidates) == 1:
-        return _part_text(parts[candidates[0][1]], links, marks)
-    chosen: dict[Part, Part] = {}
-    texts = []
-    for _, index in sorted(candidates, reverse=True):
-        branches = _branches(parts[index])
-        rivals = [fork for fork, branch in branches if chosen.get(fork, branch) is not branch]
-        if not rivals and (text := _part_text(parts[index], links, marks)):
-            chosen.update(branches)
-            texts.append((index, text))
-    return "\n".join([text for _, text in sorted(texts)])
+def _is_text(part: Part, attached: bint) -> bint:
+    is_text = part.type.startswith("text/") and part.type not in _NOT_TEXT
+    return is_text and part.is_attachment == attached
 
 
 @cython.cfunc
@@ -97,23 +227,10 @@ def _branches(part: Part) -> list[tuple[Part, Part]]:
 
 
 @cython.cfunc
-def _part_text(part: Part, links: list[str], marks: dict[str, bool]) -> str:
-    global _read_html
-    body: bytes = decode_body(part.body, part.encoding)
-    if part.type != "text/html":
-        text: str = decode(body, part.charset, QUICK_GUESS)
-        if "flowed" in part.content_type and parameter(part.content_type, "delsp").lower() == "yes":
-            text = text.replace(" \r\n", "").replace(" \n", "")  # Lines may end inside a word.
-        return normalise(text, marks)
-    if _read_html is None:
-        from hamsift.message.html.markup import read_html as _read_html
-    source = to_utf8(body, part.charset or _meta_charset(body), QUICK_GUESS)
-    return normalise(_read_html(source, links, marks), marks)
-
-
-@cython.cfunc
-def _meta_charset(html: bytes) -> str:
-    metas: bytes = html[:1024].lower().partition(b"<meta")[2]
-    label = keyword(metas.partition(b"charset=")[2].decode("latin-1"))
-    # A page in which this could be read is not in UTF-16.
-    return "" if label.startswith(("utf-16", "unicode")) else label
+def _page_source(html: bytes, label: str) -> bytes:
+    if not label:
+        metas: bytes = html[:1024].lower().partition(b"<meta")[2]
+        label = keyword(metas.partition(b"charset=")[2].decode("latin-1"))
+        # A page in which this could be read is not in UTF-16.
+        label = "" if label.startswith(("utf-16", "unicode")) else label
+    return to_utf8(html, label, QUICK_GUESS)

@@ -175,7 +175,20 @@ def _is_gap(kind: cython.int, data: cython.p_void, size: size_t, at: size_t) -> 
     further_after: bint = at + 2 < size and letter_of(ord(PyUnicode_READ(kind, data, at + 2))) > 1
     further_before: bint = at > 1 and letter_of(ord(PyUnicode_READ(kind, data, at - 2))) > 1
     lone: bint = (gap == ord(" ")) & (further_before + further_after == 0)
-    return before & after & (SPLITS_WORDS[gap] | lone)
+    if before & after & lone:
+        # In "a j-a-c-k", the space parts two words.
+        return not (
+            _is_mark_gap(kind, data, size, at + 2) or _is_mark_gap(kind, data, size, at - 2)
+        )
+    return before & after & SPLITS_WORDS[gap]
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _is_mark_gap(kind: cython.int, data: cython.p_void, size: size_t, at: Py_ssize_t) -> bint:
+    if at < 1 or at + 1 >= size or ord(PyUnicode_READ(kind, data, at)) == ord(" "):
+        return False
+    return _is_gap(kind, data, size, at)
 
 
 def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize_t) -> cython.int:

@@ -14,6 +14,7 @@ cdef enum:
     TABLE = 512
     PARAGRAPH = 1024
     HEADING = 2048
+    BREAK = 4096
 
 # A tag's name, or an attribute's within a tag.
 cdef struct Name:
@@ -37,12 +38,20 @@ cdef enum:
     NO_MAX_HEIGHT = 1024
     NO_WIDTH = 2048
     NO_MAX_WIDTH = 4096
+    BOXED = 0x2000  # It takes a size, as an inline element does not.
+    VANISHED = 0x4000  # Scaled or cut down to nothing.
+    CUT = 0x8000  # The same, if it is placed.
+    INDENTED = 0x10000  # Its first line is off the screen.
+    PUSHED = 0x20000  # All of it is,
+    PULLED = 0x40000  # unless something inside is moved back.
+    ANYTHING = 0x7FFFF
 
 # Whether text is hidden, and how.
 cdef enum:
     SEEN = 0
     BLANK = 1  # It leaves a gap.
     ROOMLESS = 2
+    UNTIL_BREAK = 3  # A line break ends it.
 
 # Colours are 0xRRGGBB, or one of these.
 cdef enum:

@@ -5,11 +5,14 @@
 Scans rely on the NUL that ends every `bytes`.
 """
 
+from __future__ import annotations
+
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, p_uchar, uchar
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.hamsift.message.html.elements import (
     BLOCK,
+    BREAK,
     LINK,
     RAW,
     ROOMLESS,
@@ -20,28 +23,41 @@ from cython.cimports.hamsift.message.html.elements import (
 from cython.cimports.hamsift.message.html.entities import unescape
 from cython.cimports.hamsift.message.html.names import Names
 from cython.cimports.hamsift.message.html.nesting import Nesting
-from cython.cimports.hamsift.message.html.visibility import Cascade
+from cython.cimports.hamsift.message.html.visibility import Cascade, always_applies
 from cython.cimports.hamsift.message.scan import find
 
 from hamsift import limits
 
 _DEPTH = cython.declare(cython.int, limits.HTML_DEPTH)
+# Inboxes show a mail's first words beside its subject, so newsletters open with a hidden line.
+_LONGEST_PREVIEW = cython.declare(Py_ssize_t, 150)  # letters
 
 
 def read_html(source: bytes, links: list[str], marks: dict[str, bool]) -> str:
     """Return the visible text of UTF-8 HTML, and add to `links` and `marks`."""
+    scanner = _scan(source)
+    links += scanner.links
+    marks[" ".join(scanner.names.marks)] = True
+    if scanner.hides_words:
+        marks["trick:hidden-text"] = True
+    text = scanner.shown()
+    if scanner.for_outlook:
+        outlook = _scan(b"<br>".join(scanner.for_outlook))
+        links += outlook.links
+        text += "\n" + outlook.shown()
+    return text
+
+
+@cython.cfunc
+def _scan(source: bytes) -> _Scanner:
     cascade: Cascade = Cascade(source)
     scanner: _Scanner = _Scanner(source, cascade)
     scanner.run()
     if scanner.has_late_sheet:
         scanner = _Scanner(source, cascade)
+        scanner.knows_sheets = True
         scanner.run()
-    links += scanner.links
-    marks[" ".join(scanner.names.marks)] = True
-    if scanner.hides_words:
-        marks["trick:hidden-text"] = True
-    cython.cast(p_uchar, scanner.text)[scanner.size] = 0  # So that no reference runs past it.
-    return unescape(scanner.text, 0, scanner.size, False)
+    return scanner
 
 
 @cython.final
@@ -55,7 +71,10 @@ class _Scanner:
     nesting: Nesting
     tag_count: cython.int
     has_late_sheet: bint
+    knows_sheets: bint
     hides_words: bint
+    preview_letters: Py_ssize_t
+    for_outlook: list[bytes]
     links: list[str]
     text: bytes
     size: Py_ssize_t
@@ -63,7 +82,7 @@ class _Scanner:
     def __cinit__(self, source: bytes, cascade: Cascade) -> None:
         self.source, self.data, self.end = source, source, len(source)
         self.cascade, self.names, self.nesting = cascade, Names(), Nesting(cascade)
-        self.links = []
+        self.links, self.for_outlook = [], []
         self.text = PyBytes_FromStringAndSize(cython.NULL, self.end + 1)
 
     @cython.cfunc
@@ -78,7 +97,7 @@ class _Scanner:
             elif data[at + 1] == ord("/") and _is_letter(data[at + 2]):
                 at = self.end_tag(at + 2)
             elif data[at + 1] == ord("!") and data[at + 2] == ord("-") == data[at + 3]:
-                at = self.comment_end(at + 4)
+                at = self.comment(at + 4)
             elif data[at + 1] in b"!?/":
                 at = self.find(ord(">"), at) + 1
             else:
@@ -88,6 +107,24 @@ class _Scanner:
     @cython.exceptval(check=False)
     def find(self, byte: uchar, at: Py_ssize_t) -> Py_ssize_t:
         return find(self.data, byte, at, self.end)
+
+    @cython.cfunc
+    def shown(self) -> str:
+        cython.cast(p_uchar, self.text)[self.size] = 0  # So that no reference runs past it.
+        return unescape(self.text, 0, self.size, False)
+
+    @cython.cfunc
+    def comment(self, start: Py_ssize_t) -> Py_ssize_t:
+        """Pass over a comment. Outlook for Windows shows those that open with `[if mso]>`."""
+        end = self.comment_end(start)
+        inside = self.find(ord(">"), start) + 1
+        if self.data[start] == ord("[") and _has_text(self.data, inside, end):
+            condition = self.source[start:inside].lower()
+            is_for_outlook = b"mso" in condition or b"vml" in condition
+            if is_for_outlook and b"!" not in condition and not self.nesting.holder().hidden:
+                shown, _, settings = self.source[inside:end].partition(b"<xml")
+                self.for_outlook.append(shown + settings.partition(b"</xml>")[2])
+        return end
 
     @cython.cfunc
     def comment_end(self, at: Py_ssize_t) -> Py_ssize_t:
@@ -114,10 +151,12 @@ class _Scanner:
         if not element.hidden:
             self.size = size
             return end
-        has_words = _has_words(out + self.size, size - self.size)
-        self.hides_words |= has_words
+        letters = _count_letters(out + self.size, size - self.size)
+        if self.size == 0:
+            self.preview_letters += letters
+        self.hides_words |= letters and (self.size or self.preview_letters > _LONGEST_PREVIEW)
         # Layouts shrink the space between columns to nothing. In a word, that would be a trick.
-        is_gutter = element.name.kind & BLOCK and not has_words
+        is_gutter = element.name.kind & BLOCK and not letters
         if (element.hidden != ROOMLESS or is_gutter) and find(
             out, ord(" "), self.size, size
         ) < size:
@@ -154,6 +193,8 @@ class _Scanner:
         at += 1
         if is_element:
             self.nesting.push(tag, self.names.spellings[tag.index], is_styled)
+        if tag.kind & BREAK:
+            self.nesting.break_line()
         self.break_line(tag)
         if tag.kind & RAW and at < self.end and self.data[at - 2] != ord("/"):
             return self.raw_text(start, at, tag)
@@ -209,9 +250,14 @@ class _Scanner:
             if self.data[end + 1] == ord("/") and self.source[end : end + size].lower() == closer:
                 break
             end += 1
-        if spelling == "style":
-            self.cascade.add_sheet(start, end, b"media" not in self.source[opening:start].lower())
-            self.has_late_sheet |= self.cascade.rule_count > 0 and self.size > 0
+        if spelling == "style" and not self.knows_sheets:
+            _, is_limited, media = self.source[opening:start].lower().partition(b"media")
+            always = not is_limited or always_applies(media.strip(b"=\"' >").partition(b'"')[0])
+            self.cascade.add_sheet(start, end, always)
+            # A longer selector also bears on the elements that are open already, but for <html>.
+            holder = self.names.spellings[self.nesting.holder().name.index]
+            is_inside = self.cascade.chains is not None and holder not in ("", "html")
+            self.has_late_sheet |= self.cascade.rule_count > 0 and (self.size > 0 or is_inside)
         return end if tag.kind & UNSEEN else self.add_text(start, end)
 
     @cython.cfunc
@@ -228,12 +274,27 @@ def _is_letter(byte: uchar) -> bint:
 
 
 @cython.cfunc
-def _has_words(text: p_const_uchar, size: Py_ssize_t) -> bint:
-    """Tell letters and digits from spacers such as "&nbsp;", which layouts hide in good faith."""
+def _has_text(html: p_const_uchar, at: Py_ssize_t, end: Py_ssize_t) -> bint:
+    """Tell whether there is more than tags: most of what is for Outlook is only a table's frame."""
+    while at < end:
+        if html[at] == ord("<"):
+            if html[at + 1] | 32 == ord("a") and html[at + 2] <= ord(" "):
+                return True
+            at = find(html, ord(">"), at, end)
+        elif html[at] > ord(" "):
+            return True
+        at += 1
+    return False
+
+
+@cython.cfunc
+def _count_letters(text: p_const_uchar, size: Py_ssize_t) -> Py_ssize_t:
+    """Count letters and digits, but not spacers such as "&nbsp;", which layouts hide honestly."""
+    count: Py_ssize_t = 0
     in_reference: bint = False
     for at in range(size):
         if text[at] in b"&; ":
             in_reference = text[at] == ord("&")
         elif not in_reference and (_is_letter(text[at]) or text[at] in b"0123456789"):
-            return True
-    return False
+            count += 1
+    return count

@@ -21,6 +21,7 @@ _NAMES = {
     elements.SIBLING: "a button dd dt li option tbody td tfoot th thead tr",
     elements.TABLE_PART: "caption tbody td tfoot th thead tr",
     elements.SCOPE: "table td th",
+    elements.BREAK: "br",
     elements.TABLE: "table",
     elements.PARAGRAPH: "p",
     elements.HEADING: "h1 h2 h3 h4 h5 h6",
@@ -31,7 +32,7 @@ for _kind, _names in _NAMES.items():
     for _name in _names.split():
         _TAGS[_name] = _TAGS.get(_name, 0) | _kind
 _ATTRIBUTES = cython.declare(dict, dict.fromkeys(visibility.ATTRIBUTES, elements.STYLED))
-_ATTRIBUTES.update(href=elements.LINK, src=elements.LINK)
+_ATTRIBUTES.update(dict.fromkeys(("href", "src", "action", "xlink:href"), elements.LINK))
 
 _GOLDEN_RATIO = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 _ends_name = cython.declare(cython.uchar[256])

@@ -23,6 +23,7 @@ cdef class Nesting:
     cdef Element* holder(self) noexcept
     cdef bint prepare(self, Name* tag) noexcept
     cdef int push(self, Name* tag, str spelling, bint is_styled) except -1
+    cdef void break_line(self) noexcept
     cdef void end(self, Name* tag) noexcept
     cdef bint close(self, Name* tag) noexcept
     cdef void pop_to(self, int depth) noexcept

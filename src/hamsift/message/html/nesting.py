@@ -64,10 +64,19 @@ class Nesting:
         if tag.kind & SCOPE:
             element.scope = self.depth
         if is_styled or tag.kind & elements.STYLED or self.cascade.rule_count:
-            element.hidden = self.cascade.enter(spelling, element.styled, self.depth)
+            is_block: bint = tag.kind & elements.BLOCK != 0
+            element.hidden = self.cascade.enter(spelling, is_block, element.styled, self.depth)
             element.styled = self.depth
         self.stack[self.depth] = element
         return 0
+
+    def break_line(self) -> cython.void:
+        """An indent moves only the first line."""
+        depth = self.depth
+        while self.stack[depth].hidden == elements.UNTIL_BREAK:
+            self.stack[depth].hidden = elements.SEEN
+            self.cascade.unindent(self.stack[depth].styled)
+            depth -= 1
 
     def end(self, tag: cython.pointer[Name]) -> cython.void:
         if tag.kind & self.stack[self.depth].name.kind & elements.HEADING:

@@ -2,21 +2,24 @@
 # mypy: disable-error-code="attr-defined, has-type, valid-type, var-annotated"
 """Decide which HTML elements a reader can see, from their attributes and the style sheets.
 
-When in doubt, text is seen. A rule that may or may not apply (it is under @media, or its
-selector is more than a tag and a class or ID) can show text, but cannot hide any.
+When in doubt, text is seen. A rule that may or may not apply (it is for some screens only, or
+its selector has more than tags, classes and IDs) can show text, but cannot hide any.
 """
 
 import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uint
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Malloc
 from cython.cimports.hamsift.message.html import elements
+from cython.cimports.hamsift.message.html.chains import Chains
 from cython.cimports.hamsift.message.html.css import (
     agreed,
     colour_attribute,
     declarations,
+    either,
     without_comments,
 )
 from cython.cimports.hamsift.message.html.elements import (
+    FAR_OFF,
     PICTURED,
     TINY,
     TRANSPARENT,
@@ -33,13 +36,19 @@ from hamsift import limits
 ATTRIBUTES = ("style", "class", "id", "hidden", "color", "text", "bgcolor", "background", "size")
 
 _GONE = cython.declare(uint, UNDISPLAYED | elements.FADED)
-_OFF_SCREEN = cython.declare(uint, elements.PLACED | elements.FAR_OFF)
+_INHERITED = cython.declare(uint, elements.INVISIBLE | TINY | elements.INDENTED | elements.PUSHED)
+_CUT_AWAY = cython.declare(uint, elements.PLACED | elements.CUT)
+_OFF_SCREEN = cython.declare(uint, elements.PLACED | FAR_OFF)
 _FLAT = cython.declare(
     uint, elements.NO_HEIGHT | elements.NO_MAX_HEIGHT | elements.NO_WIDTH | elements.NO_MAX_WIDTH
 )
+_HARMLESS = cython.declare(uint, PICTURED | elements.BOXED | elements.PULLED | elements.PLACED)
 _WHITE = cython.declare(cython.int, 0xFFFFFF)
 _NO_STYLE = cython.declare(Style, Style(0, 0, 0, UNSET, UNSET))
 _DEPTH = cython.declare(Py_ssize_t, limits.HTML_DEPTH)
+_EVERY_SCREEN = frozenset((b"screen", b"all", b"only screen"))
+# These grow to fit what they hold.
+_GROWING = frozenset(("table", "tbody", "tr", "td", "th"))
 _PAINTED = frozenset(("body", "table", "tbody", "tr", "td", "th"))
 
 
@@ -96,6 +105,8 @@ class Cascade:
             for name in self.source[start : min(end, start + 1000)].split() if self.rules else ():
                 selector = (b"." if attribute == "class" else b"#") + name
                 self.select(selector)
+                if self.chains is not None:
+                    self.chains.note(selector)
                 if self.has_qualified_rule:
                     self.select(tag.encode() + selector)
         elif attribute == "size":
@@ -110,22 +121,20 @@ class Cascade:
             self.attributes.on |= PICTURED if attribute == "background" else UNDISPLAYED
         return 0
 
-    def enter(self, tag: str, parent: Py_ssize_t, depth: Py_ssize_t) -> cython.int:
+    def enter(self, tag: str, is_block: bint, parent: Py_ssize_t, depth: Py_ssize_t) -> cython.int:
         """Style the element at `depth`, whose nearest styled ancestor is at `parent`."""
         if self.rules:
             self.select(tag)
             self.select("*")
+        if self.chains is not None:
+            self.selected = either(self.selected, self.chains.enter(tag, depth))
         style = _override(self.inherited[parent], _style_of(_DEFAULTS.get(tag)))
         own = _override(_override(self.attributes, self.selected), self.inline)
         own.on &= ~(self.selected.firm | self.inline.firm)
         if self.selected.firm & elements.COLOURED:
             own.ink = agreed(own.ink, self.selected.ink)
             own.paper = agreed(own.paper, self.selected.paper)
-        is_squashed = own.on & elements.CLIPPED and own.on & _FLAT
-        if is_squashed and tag not in ("td", "span", "a", "font", "table"):
-            own.on |= _GONE
-        if own.on & _OFF_SCREEN == _OFF_SCREEN:
-            own.on |= _GONE
+        own = _laid_out(own, tag, is_block)
         if own.on & PICTURED:
             own.paper = UNKNOWN
         if tag == "body" and own.paper not in (UNSET, _WHITE):
@@ -134,12 +143,17 @@ class Cascade:
                 self.inherited[outer].paper = UNKNOWN
         gone = self.inherited[parent].on & _GONE
         style = _override(style, own)
-        style.on = style.on & (_GONE | elements.INVISIBLE | TINY) | gone
+        style.on = style.on & (_GONE | _INHERITED) | gone
         self.inherited[depth] = style
         self.attributes = self.selected = self.inline = _NO_STYLE
         if style.on & (UNDISPLAYED | TINY):
             return elements.ROOMLESS
-        return elements.BLANK if style.on or _blends(style.ink, style.paper) else elements.SEEN
+        if style.on & ~elements.INDENTED or _blends(style.ink, style.paper):
+            return elements.BLANK
+        return elements.UNTIL_BREAK if style.on else elements.SEEN
+
+    def unindent(self, depth: Py_ssize_t) -> cython.void:
+        self.inherited[depth].on &= ~elements.INDENTED
 
     def doubt(self, depth: Py_ssize_t) -> cython.void:
         """From here on, take what is inside the element at `depth` as seen, on unknown paper."""
@@ -147,7 +161,7 @@ class Cascade:
 
     def select(self, selector: object) -> cython.int:
         if rule := self.rules.get(selector):
-            self.selected = _either(self.selected, _style_of(rule))
+            self.selected = either(self.selected, _style_of(rule))
         return 0
 
     def add_sheet(self, start: Py_ssize_t, end: Py_ssize_t, always: bint) -> cython.int:
@@ -156,18 +170,21 @@ class Cascade:
         depth: Py_ssize_t = 0
         selector: Py_ssize_t = 0
         block: Py_ssize_t = -1
+        sure_depth: Py_ssize_t = 0  # of the @media blocks that always apply
         start = 0
         for at in range(len(sheet)):
             if data[at] == ord("{"):
+                if depth == sure_depth and find(data, ord("@"), start, at) < at:
+                    sure_depth += always_applies(sheet[start:at].strip().removeprefix(b"@media"))
                 selector, block, start = start, at, at + 1
                 depth += 1
             elif data[at] == ord("}"):
                 if block >= 0 and self.rule_count <= limits.STYLE_RULES:
                     selectors = sheet[max(selector, block - 2000) : block]
-                    self.add_rule(
-                        selectors, declarations(data, block + 1, at), always and depth == 1
-                    )
+                    is_sure = always and depth == sure_depth + 1
+                    self.add_rule(selectors, declarations(data, block + 1, at), is_sure)
                 block, start, depth = -1, at + 1, max(depth - 1, 0)
+                sure_depth = min(sure_depth, depth)
             elif data[at] == ord(";") and depth == 0:
                 start = at + 1
         return 0
@@ -179,15 +196,52 @@ class Cascade:
         for selector in selectors.split(b","):
             key, is_simple = _subject(selector.strip())
             rule = style if always and is_simple else _doubtful(style)
-            self.rules[key] = _rule(_either(_style_of(self.rules.get(key)), rule))
+            if always and not is_simple and self.add_chain(selector, style):
+                rule.ink = UNSET
+            self.rules[key] = _rule(either(_style_of(self.rules.get(key)), rule))
             self.rule_count += 1
             self.has_qualified_rule |= isinstance(key, bytes) and key[:1].isalpha()
             if is_painted and key in ("html", "body", "tbody"):
                 self.doubt(0)  # Browsers supply these elements where their tags are left out.
         if self.rule_count > limits.STYLE_RULES:
             # The rules that go unread could show anything.
-            self.rules["*"] = _rule(Style(0, 0xFFFF, 0xFFFF, UNKNOWN, UNKNOWN))
+            self.rules["*"] = _rule(
+                Style(0, elements.ANYTHING, elements.ANYTHING, UNKNOWN, UNKNOWN)
+            )
         return 0
+
+    def add_chain(self, selector: bytes, style: Style) -> bint:
+        """Follow a longer selector exactly, if it may hide text."""
+        if not (style.on & ~_HARMLESS or style.ink in (_WHITE, TRANSPARENT)):
+            return False
+        if self.chains is None:
+            self.chains = Chains()
+        return self.chains.add(selector, style)
+
+
+def always_applies(media: bytes) -> bint:
+    return media.strip().lower() in _EVERY_SCREEN
+
+
+@cython.cfunc
+def _laid_out(style: Style, tag: str, is_block: bint) -> Style:
+    """Work out what the element's size and place come to. Most of that needs a box."""
+    is_box = style.on & elements.BOXED or (is_block and not style.off & elements.BOXED)
+    if not is_box:
+        style.on &= ~elements.INDENTED
+    elif style.on & elements.VANISHED or style.on & _CUT_AWAY == _CUT_AWAY:
+        style.on |= elements.FADED
+    elif style.on & elements.CLIPPED and style.on & _FLAT and tag not in _GROWING:
+        style.on |= _GONE
+    if not is_box or tag in _GROWING:
+        style.on &= ~elements.PUSHED
+    if style.on & _OFF_SCREEN == _OFF_SCREEN:
+        style.on |= elements.PUSHED
+    is_put_back = style.on & elements.PLACED and style.on & PICTURED and style.off & FAR_OFF
+    if style.on & elements.PULLED or is_put_back:
+        style.on &= ~(elements.PUSHED | elements.INDENTED)
+        style.off |= elements.PUSHED | elements.INDENTED
+    return style
 
 
 @cython.cfunc
@@ -243,20 +297,8 @@ def _override(style: Style, stronger: Style) -> Style:
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _either(one: Style, other: Style) -> Style:
-    """Merge two rules without ranking them: where they differ, text is seen."""
-    one.off |= other.off & ~PICTURED
-    one.on = (one.on | other.on) & ~one.off
-    one.firm |= other.firm
-    one.ink = agreed(one.ink, other.ink)
-    one.paper = agreed(one.paper, other.paper)
-    return one
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
 def _doubtful(style: Style) -> Style:
-    style.on &= PICTURED
+    style.on &= PICTURED | elements.PULLED
     style.ink = UNSET if style.ink == UNSET else UNKNOWN
     style.paper = UNSET if style.paper in (UNSET, TRANSPARENT) else UNKNOWN
     return style

@@ -4,7 +4,7 @@ import unicodedata
 
 # Pairs of a letter and the Latin one that it passes for.
 _CYRILLIC = "аaсcеeоoрpхxуyАAВBСCЕEНHКKМMОOРPТTХX"
-_RARE_CYRILLIC = "іiјjѕsԁdһhӏlԛqԝwѵvүyкkІIЈJЅSУYҮYԚQԜWӀI"
+_RARE_CYRILLIC = "іiјjѕsԁdһhӏlԛqԝwѵvүyкkғfІIЈJЅSУYҮYԚQԜWӀI"
 _GREEK = "αaοoνvιiκkρpυuχxϲcϳjΑAΒBΕEΖZΗHΙIΚKΜMΝNΟOΡPΤTΥYΧX"
 _ARMENIAN = "օoոnսuհhցgզqՏSՕOՍU"
 _CHEROKEE = "ᎪAᏴBᏟCᎠDᎬEᏀGᎻHᎫJᏦKᏞLᎷMᏢPᏒRᏚSᎢTᏙVᎳWᏃZ"

@@ -41,6 +41,8 @@ def normalise(text: str, marks: dict) -> str:  # type: ignore[type-arg]
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if not _is_plain(text):
+        # There is no small capital Q, so generators borrow a letter of Old Norse.
+        text = text.replace("ǫᴜ", "qu")
         text = _Normaliser(marks).run(_as_shown(text) if "\u202e" in text else text)
     return text.strip()
 

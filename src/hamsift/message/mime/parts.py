@@ -70,14 +70,9 @@ def parts_of(raw: bytes) -> list[Part]:
     return parts[3:] if _is_spamassassin_report(parts) else parts
 
 
-def attached_mails(raw: bytes) -> list[bytes]:
-    """Return the mails that are attached to this one, but not those attached to them in turn."""
-    mails = []
-    part: Part
-    for part in _walk(raw, ()):
-        if part.type in _MAIL_TYPES or part.filename.lower().endswith(".eml"):
-            mails.append(decode_body(part.body, part.encoding))
-    return mails
+def outer_parts_of(raw: bytes) -> list[Part]:
+    """The same, but each mail that is attached to it is one part."""
+    return _walk(raw, ())
 
 
 @cython.cfunc

@@ -1,0 +1,1 @@
+"""Read the attachments that a mail client shows, or opens at a click."""

@@ -1,0 +1,1 @@
+"""Undo what mail gateways add: subject tags, warning banners and wrapped links."""

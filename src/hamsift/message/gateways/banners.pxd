@@ -1,0 +1,3 @@
+# What other compiled modules may reach in banners.py.
+
+cdef tuple without_banners(str text)

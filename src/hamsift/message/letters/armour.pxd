@@ -1,0 +1,3 @@
+# What other compiled modules may reach in armour.py.
+
+cdef str without_armour(str text)
