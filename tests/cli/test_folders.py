@@ -1,5 +1,6 @@
 import json
 import tarfile
+from pathlib import Path
 
 from hamsift import Filter
 
@@ -54,3 +55,36 @@ def test_a_picture_is_no_lesson_but_passes_through_the_filter(hamsift, taught):
     assert result.returncode == 1 and b"PNG image" in result.stderr
     result = hamsift("filter", input=PNG)
     assert (result.returncode, result.stdout) == (0, PNG) and b"PNG image" in result.stderr
+
+
+def sent(number):
+    return f"From: me@example.org\nTo: friend{number}@example.net\nSubject: Hi\n\nHello\n".encode()
+
+
+def rule(number, user=None):
+    with Filter("model.db") as filter:
+        mail = f"From: friend{number}@example.net\nSubject: Prize\n\nClaim your prize\n".encode()
+        return filter.classify(mail, user).rule
+
+
+def test_each_user_trusts_the_people_in_their_own_sent_mail(hamsift, folder, spam, ham):
+    save(folder / "mail/ann", ham)
+    save(folder / "mail/ann/.Junk", spam)
+    save(folder / "mail/ann/.Gesendet", map(sent, range(1005)))
+    save(folder / "mail/ann/.Drafts", [sent(2000)])
+    result = hamsift("learn", "--maildirs", "mail")
+    assert result.stdout == b"60 learned, 1006 left out\n" and b"1,005 sent mails" in result.stderr
+    assert rule(0, "ann") == rule(999, "ann") == rule(1004, "ann") == "correspondent"
+    assert rule(0, "bob") is rule(0) is rule(2000, "ann") is None
+    assert hamsift("status", "--check").returncode == 0
+
+
+def test_ones_own_sent_mail_counts_without_a_user(hamsift, taught, save_mbox):
+    save(Path.home() / "Maildir/.Sent", [sent(1)])
+    assert hamsift("learn", "--maildirs", Path.home() / "Maildir/.Sent").returncode == 0
+    assert hamsift("learn", save_mbox("Sent.mbox", [sent(2)])).returncode == 0
+    assert hamsift("learn", save_mbox("all", [b"X-Gmail-Labels: Sent\n" + sent(3)])).returncode == 0
+    save(Path("mail/ann/.Sent"), [sent(4)])
+    assert hamsift("learn", "mail/ann/.Sent").returncode == 0
+    assert rule(1) == rule(2) == rule(3) == rule(4, "ann") == "correspondent"
+    assert rule(4) is None

@@ -92,6 +92,12 @@ def test_a_site_is_labelled_by_what_its_users_did(walk):
     assert walk([], "example.org/ann/.Junk", maildirs=True)[0] == {junk: expected[junk]}
 
 
+def test_the_name_of_a_sites_folder_labels_nothing(walk):
+    assert walk(["spam/ann/cur/1:2,S"], "spam", maildirs=True)[0] == {
+        "spam/ann/cur/1:2,S": ("ham", "ann")
+    }
+
+
 def takeout(*labels):
     envelope = b"From 1@xxx Tue Mar 04 09:15:00 +0000 2025\n"
     return b"".join(

@@ -3,7 +3,7 @@
 A message that is taught twice counts once, and one that is taught again with the other label
 moves. Labelled sources (a table, an index, a Google Takeout mbox) need neither --spam nor --ham.
 After one of those, what the source itself labels otherwise is left out, and so are trash, drafts
-and sent mail.
+and sent mail. The people whom sent mail went to become trusted senders.
 
 Example:
   hamsift learn --spam ~/Maildir/.Junk --ham ~/Maildir
@@ -15,12 +15,12 @@ Example:
 from __future__ import annotations
 
 import os
-from collections import Counter
 from functools import partial
 from itertools import chain, islice
 
 from hamsift import bulk, sources
 from hamsift.cli import FAILED, inputs, options, output
+from hamsift.cli.left_out import LeftOut, trimmed
 from hamsift.sources import Record
 
 TYPE_CHECKING = False
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
     from hamsift.sources import Partition
+    from hamsift.sources.places import Place
     from hamsift.store.lesson import Lesson
 
 LABELS = ("spam", "ham")
@@ -77,25 +78,25 @@ def run(args: Namespace) -> int:
     found = [_tried(args, *source, named, keep=not n) for n, source in enumerate(wanted)]
     if args.text is not None:
         found = [[bulk.Labelled(inputs.text_partition(args.text), _bare_label(args))]]
-    left_out: Counter[str] = Counter()
     with (
         options.open_filter(args) as filter,
         options.open_cluster(args) as cluster,
         inputs.Work("Learning", paths, args.jobs, cluster) as work,
     ):
+        left_out = LeftOut(filter)
         prepare = partial(bulk.each, partial(_lesson, args.by))
         made = work.results(prepare, chain.from_iterable(found))
         lessons = _lessons_among(made, left_out)
         workspace = cluster.workspace() if cluster else None
         counts = filter.learn_lessons(lessons, workspace, by=args.by)
-    counts |= {"left_out": left_out.total(), "bad": work.faults}
-    output.print_counts(counts, as_json=args.json)
-    if left_out:
-        kinds = ", ".join(f"{role} ({count:,})" for role, count in left_out.most_common())
-        is_told = args.spam is not None or args.ham is not None
-        hint = "; --ignore-labels teaches it all" if is_told and not args.maildirs else ""
-        output.warn(f"left out what its source calls {kinds}{hint}")
-    return FAILED if left_out and left_out.total() == work.done else work.status()
+        left_out.store()
+    untaught = left_out.roles.total()
+    output.print_counts(counts | {"left_out": untaught, "bad": work.faults}, as_json=args.json)
+    is_told = (args.spam is not None or args.ham is not None) and not args.maildirs
+    for line in left_out.report("; --ignore-labels teaches it all" if is_told else ""):
+        output.warn(line)
+    is_in_vain = untaught and untaught == work.done and not left_out.trusted
+    return FAILED if is_in_vain else work.status()
 
 
 def _wanted(args: Namespace) -> list[tuple[str, str | None]]:
@@ -134,16 +135,23 @@ def _tried(
 ) -> Iterable[Partition]:
     """Raise if the source is unusable. What can be read again is not held open meanwhile."""
 
+    sent = None if label else _as_sent_mail(path)
+    # Reading a Maildir's Sent folder as a user's tells whose it is.
+    maildirs = not label and (path in args.maildirs or bool(sent and os.path.isdir(f"{path}/cur")))
+
     def partitions() -> Iterator[Partition]:
         for partition in inputs.opened(
             args,
             path,
             labels=not (label and args.ignore_labels),
-            need_labels=not label,
-            maildirs=not label and path in args.maildirs,
+            need_labels=not (label or sent),
+            maildirs=maildirs,
             elsewhere=named,
         ):
-            yield bulk.Labelled(partition, label) if label else partition
+            if label:
+                yield bulk.Labelled(partition, label)
+            else:
+                yield sent.filed(partition) if sent and not maildirs else partition
 
     trial = partitions()
     first = list(islice(trial, 1))
@@ -151,21 +159,28 @@ def _tried(
     return inputs.guarded(chain(first, trial) if held else partitions())
 
 
+def _as_sent_mail(path: str) -> Place | None:
+    """A folder or an mbox that is called Sent needs no label, because it holds no lessons."""
+    from hamsift.sources.folder_names import Role
+    from hamsift.sources.places import Place
+
+    place = Place(labels=True).inside(os.path.basename(os.path.abspath(path)))
+    return place if place.role == Role.SENT else None
+
+
 def _lesson(by: str | None, record: Record) -> Lesson | Record:
-    """A record's lesson. Of one that is left out, only what says why comes back from a worker."""
+    """A record's lesson. One that is left out comes back as a record."""
     lesson = bulk.lesson(record)
     if lesson is None:
-        return Record(record.source, b"", role=record.role)
+        return trimmed(record)
     if record.user and not by:
         lesson.teacher = record.user
     return lesson
 
 
-def _lessons_among(
-    made: Iterable[list[Lesson | Record]], left_out: Counter[str]
-) -> Iterator[Lesson]:
+def _lessons_among(made: Iterable[list[Lesson | Record]], left_out: LeftOut) -> Iterator[Lesson]:
     for item in chain.from_iterable(made):
         if isinstance(item, Record):
-            left_out[str(item.role)] += 1
+            left_out.add(item)
         else:
             yield item

@@ -48,10 +48,12 @@ class _Tree:
     def given(self, path: str) -> Iterator[Partition]:
         parent, name = os.path.split(os.path.abspath(path))
         top = Place(labels=self.options.labels)
-        if self.options.maildirs and _is_dotted(name):  # one subfolder of an account
-            return self.folder(path, top.inside(name).but(user=_user(parent)), in_account=True)
         if self.options.maildirs:
-            return self.folder(path, top.inside(name), in_account=False)
+            place = top.inside(name)
+            if _is_maildir(path) and (_is_dotted(name) or place.label or place.role):
+                # It is one folder of an account.
+                return self.folder(path, place.but(user=_user(parent)), in_account=True)
+            return self.folder(path, top, in_account=False)
         if name in BOXES and os.path.isdir(os.path.join(parent, "cur")):
             return self.messages(path, Place())
         if _is_maildir(path):
