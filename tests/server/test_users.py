@@ -51,6 +51,14 @@ def test_a_lesson_names_its_teacher(serve, users, model):
         assert {teacher["by"] for teacher in site.teachers()} == {None, "ann", "bob%1B"}
 
 
+def test_one_command_undoes_a_users_lessons_in_both_models(serve, users, model, hamsift):
+    server = serve("--users", users, "--allow-teaching")
+    for user, raw in [("site:ann", SPAM), ("ann", mail("spam", 1001)), ("bob", SPAM)]:
+        server.spamd("TELL", raw, f"User: {user}", "Message-class: ham", "Set: local")
+    undone = hamsift("forget", "--by", "Ann", "--model", model, "--users", users)
+    assert undone.stdout == b"2 forgotten\n"
+
+
 def test_an_unreadable_folder_falls_back_to_the_site(serve, users):
     # The tests may run as root, who can read anything but a name that is too long.
     server = serve("--users", users.parents[1] / ("x" * 300))

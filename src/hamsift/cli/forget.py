@@ -12,10 +12,11 @@ Example:
 
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from pathlib import Path
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
-from hamsift.filter import lesson_ids
+from hamsift.filter import Filter, lesson_ids
 from hamsift.sources import Record
 
 
@@ -34,6 +35,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="AGE",
         help="all that was taught longer ago than this, such as 90d, 6mo or 2y",
     )
+    add(
+        "--users",
+        metavar="FOLDER",
+        type=Path,
+        help="with --by, also in that person's own model, which a server keeps in this folder",
+    )
     add("--dry-run", action="store_true", help="say what would happen, and change nothing")
     options.add_model(parser, judges=False)
     options.add_json(parser)
@@ -44,6 +51,8 @@ def run(args: Namespace) -> int:
     is_undo = args.by is not None or args.since is not None
     if len(ways) > 1 or (args.older_than is None) != bool(ways or is_undo):
         args.parser.error("give one of: paths, --text, --id, --older-than, or --by and --since")
+    if args.users and not (args.by and args.users.is_dir()):
+        args.parser.error("--users takes a folder of users' models, and needs --by")
     ids, status = args.id and [id.strip() for id in args.id], 0
     if ways and not ids:
         with inputs.Work("Reading", args.paths, jobs=1) as work:
@@ -55,12 +64,24 @@ def run(args: Namespace) -> int:
             counts = {"forgotten": filter.forget_older_than(args.older_than, dry_run=args.dry_run)}
         else:
             counts = filter.undo(args.by, args.since, ids=ids, dry_run=args.dry_run)
+        if args.users:
+            for outcome, count in _undo_own(args, filter, ids).items():
+                counts[outcome] += count
     if not is_undo:
         counts.pop("restored", None)
     output.print_counts(counts, as_json=args.json)
     if args.dry_run:
         output.warn("this was a dry run, so nothing has changed")
     return status
+
+
+def _undo_own(args: Namespace, site: Filter, ids: list[str] | None) -> dict[str, int]:
+    from hamsift.server.models import user_path
+
+    if not (path := user_path(args.users, args.by.strip())).exists():
+        return {}
+    with Filter(path, base=site) as own:
+        return own.undo(args.by, args.since, ids=ids, dry_run=args.dry_run)
 
 
 def _ids(record: Record) -> list[str]:

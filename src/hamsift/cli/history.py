@@ -71,9 +71,8 @@ def _print_in_words(entry: dict[str, Any]) -> None:
 
 
 def _reasons(entry: dict[str, Any]) -> str:
-    found = [f"{reason['text']} {reason['contribution']:+.2f}" for reason in entry["reasons"]]
-    rule = [f"the sender rule '{entry['rule']}'"] if entry["rule"] else []
-    return output.safe(", ".join(rule + found))
+    found = (f"{reason['text']} {reason['contribution']:+.2f}" for reason in entry["reasons"])
+    return output.safe(", ".join(found))
 
 
 def _summary_lines(summary: dict[str, Any]) -> Iterator[str]:

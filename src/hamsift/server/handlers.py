@@ -177,11 +177,13 @@ class MilterHandler(Handler[milter.Mail]):
             own.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
     async def answer(self, mail: milter.Mail) -> bytes:
-        recipients = tuple(mail.recipients if mail.login is not None else mail.mailboxes)
-        asker = Asker("milter", mail.login or "", "", mail.queue_id, recipients)
         if mail.login is not None:
-            await self._service.learn_sent(asker, bytes(mail.raw))
+            if mail.sender:  # a bounce or an absence notice has none
+                asker = Asker("milter", mail.login, "", mail.queue_id, tuple(mail.recipients))
+                await self._service.learn_sent(asker, milter.mailbox(mail.sender), bytes(mail.raw))
             return milter.ACCEPT
+        users = tuple(dict.fromkeys(map(milter.mailbox, mail.recipients)))
+        asker = Asker("milter", "", "", mail.queue_id, users)
         try:
             verdict = await self._service.classify(asker, bytes(mail.raw))
         except Exception as error:

@@ -77,6 +77,7 @@ _CONDITIONS = {
     "corrected": f"{_IS_CORRECTED} = :corrected",
     "taught": "(taught IS NOT NULL) = :taught",
     "day": "date(time, 'unixepoch', 'localtime') = :day",
+    "id": "id = :id",
     "number": "number = :number",
     "before": "number < :before",
 }
@@ -124,6 +125,7 @@ class History:
     taught     whether a person has taught the message since
     corrected  whether they taught it with another label than its verdict
     day        "2026-06-01", in local time
+    id         the message's lesson id
     number, before              one entry's `number`, or those that are older than it
     """
 
@@ -223,6 +225,8 @@ def _where(only: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         for name, value in only.items()
         if value not in (None, "")
     }
+    if "id" in values:
+        values["id"] = bytes.fromhex(values["id"])
     conditions = " AND ".join(_CONDITIONS[name] for name in values)
     return conditions or "1", values | {"now": time.time()}
 

@@ -50,15 +50,11 @@ class Mail:
 
     raw: bytearray = field(default_factory=bytearray)
     queue_id: str = ""
+    sender: str = ""
     login: str | None = None  # of a sender who has logged in; the body is then not kept
     recipients: list[str] = field(default_factory=list)
     in_body: bool = False
     forged: dict[str, int] = field(default_factory=dict)  # the copies of each header
-
-    @property
-    def mailboxes(self) -> list[str]:
-        """The distinct recipients, in lower case, and with ann+news@ as ann@."""
-        return list(dict.fromkeys(_DETAIL.sub("", to).lower() for to in self.recipients))
 
     def add_recipient(self, data: bytes) -> None:
         if len(self.recipients) < RECIPIENTS:
@@ -80,6 +76,11 @@ class Mail:
 def _address(data: bytes) -> str:
     """The address of a MAIL FROM or RCPT TO, which its ESMTP parameters follow."""
     return data[:ADDRESS_BYTES].partition(b"\0")[0].strip(b"<> ").decode(errors="replace")
+
+
+def mailbox(address: str) -> str:
+    """Whose address it is: Ann+news@example.org is ann@example.org's."""
+    return (_DETAIL.sub("", address) if "+" in address else address).lower()
 
 
 def _edit(command: bytes, number: int, name: str, value: str) -> bytes:
@@ -191,11 +192,11 @@ class Session:
                 self._macros[name] = value[:ADDRESS_BYTES]
 
     def _begin_mail(self, data: bytes) -> bytes:
-        self._mail = Mail()
+        self._mail = Mail(sender=_address(data))
         if login := self._macros.get(b"auth_authen"):
             self._mail.login = login.decode(errors="replace")
         elif self._macros.get(b"auth_type"):
-            self._mail.login = _address(data)
+            self._mail.login = self._mail.sender
         return CONTINUE
 
     def _end_mail(self, data: bytes) -> Mail:

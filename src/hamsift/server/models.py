@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from hamsift import limits
 from hamsift.errors import InputError, ModelError
@@ -40,6 +40,10 @@ class UserModels:
 
     def __len__(self) -> int:
         return len(self._open)
+
+    def names(self) -> list[str]:
+        """The users who have a model. This waits for the disk."""
+        return sorted(unquote(path.stem) for path in self.folder.glob("*.db"))
 
     def exists(self, user: str) -> bool:
         try:
@@ -106,8 +110,8 @@ class Models:
 
     def to_ask(self, protocol: str, user: str) -> AbstractAsyncContextManager[Filter]:
         if user and self.users is not None:
-            # The milter knows an address, and the user may log in without its domain.
-            names = [user, user.rpartition("@")[0]] if protocol == "milter" else [user]
+            # Mail comes to an address, and its user may log in without the domain.
+            names = [user, user.rpartition("@")[0]] if "@" in user else [user]
             return _own_or_base(self.users, names, self.shared(protocol))
         return contextlib.nullcontext(self.shared(protocol))
 

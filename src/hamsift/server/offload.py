@@ -17,9 +17,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from hamsift.errors import LimitError
-from hamsift.message import Message, read
-from hamsift.tokens import describe, tokenise
-from hamsift.verdict import Evidence
+from hamsift.message import read
+from hamsift.senders import Origin, origin_of
+from hamsift.tokens import tokenise
 
 LIGHT_BYTES = 256 * 1024
 PROCESSES = 2
@@ -38,15 +38,9 @@ def is_light(content: Content) -> bool:
     return size_of(content) <= LIGHT_BYTES
 
 
-def vector_of(content: Content) -> bytes:
-    return tokenise(read(content))
-
-
-def named(message: Message, contributions: dict[int, float]) -> list[Evidence]:
-    """The evidence of some of a message's tokens, which are known by their hashes."""
-    found = describe(message, contributions)
-    evidence = [Evidence(token, field, contributions[key]) for field, token, key in found]
-    return sorted(evidence, key=lambda item: -abs(item.contribution))
+def vector_and_origin(content: Content) -> tuple[bytes, Origin | None]:
+    message = read(content)
+    return tokenise(message), origin_of(message)
 
 
 def readable_parts(content: Content) -> dict[str, object]:

@@ -17,9 +17,9 @@ from hamsift.errors import HamsiftError
 from hamsift.message import Message, read_and_identify
 from hamsift.server import metrics
 from hamsift.server.history import History, Judged, Taught
-from hamsift.server.offload import Content, Pool, named, size_of
-from hamsift.tokens import trim
-from hamsift.verdict import Verdict
+from hamsift.server.offload import Content, Pool, size_of
+from hamsift.tokens import describe, trim
+from hamsift.verdict import Evidence, Verdict
 
 BATCH_SECONDS = 0.1
 BATCH_BYTES = 4 * 1024 * 1024
@@ -40,7 +40,18 @@ class Answered(NamedTuple):
     vector: bytes
     verdict: Verdict
     strongest: dict[int, float]  # what these tokens, known by their hashes, add to the score
+    model_score: float  # before any sender rule
     is_shadow: bool
+
+    def evidence(self, message: Message) -> list[Evidence]:
+        """The rule, if any, and the strongest tokens by name."""
+        found = [
+            Evidence(token[: limits.HISTORY_TEXT_CHARACTERS], field, self.strongest[key])
+            for field, token, key in describe(message, self.strongest)
+        ]
+        if rule := self.verdict.rule:
+            found.append(Evidence(rule, "rule", self.verdict.score - self.model_score))
+        return sorted(found, key=lambda item: -abs(item.contribution))
 
 
 Event = Answered | Taught
@@ -125,10 +136,7 @@ def _write(history: History, batch: list[Event]) -> None:
 def _judged(it: Answered) -> Judged:
     message, (id, *_) = read_and_identify(it.content)
     assert isinstance(message, Message)
-    evidence = [
-        (item.token[: limits.HISTORY_TEXT_CHARACTERS], item.field, round(item.contribution, 3))
-        for item in named(message, it.strongest)
-    ]
+    evidence = [(e.token, e.field, round(e.contribution, 3)) for e in it.evidence(message)]
     # A bare text has no subject, so its opening stands in for one.
     subject = message.subject if message.is_mail else message.text
     return Judged(

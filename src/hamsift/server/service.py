@@ -13,6 +13,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import attrgetter
 from time import perf_counter, time
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -30,15 +31,15 @@ from hamsift.server.offload import (
     Offload,
     Result,
     is_light,
-    named,
     size_of,
-    vector_of,
+    vector_and_origin,
 )
 from hamsift.server.recorder import Answered, Recorder
 from hamsift.store.lesson import Lesson
 from hamsift.verdict import Explanation, Verdict
 
 TOKENS_BEHIND_REASONS = 32
+SENT_WAIT_SECONDS = 1
 
 log = logging.getLogger("hamsift")
 
@@ -93,19 +94,24 @@ class Service:
     ) -> Verdict:
         """Give a verdict, and record it. Its reasons are only the strongest of the evidence."""
         started = perf_counter()
-        vector = await self.offload.run(vector_of, content)
+        vector, origin = await self.offload.run(vector_and_origin, content)
         users = asker.recipients or (asker.user,)
         async with self.models.to_ask(asker.protocol, users[0] if len(users) == 1 else "") as model:
-            verdict = model.judge(vector)
+            verdict = plain = model.judge(vector)
             is_wanted = with_reasons or self.recorder is not None
             strongest = model.strongest(vector, TOKENS_BEHIND_REASONS) if is_wanted else {}
-        self._record(
-            Answered(
-                time(), asker.protocol, users, content, vector, verdict, strongest, self.shadow
-            )
-        )
+        if origin:
+            # One mail gets one verdict, so it is the mildest that any recipient's rules give.
+            rules = map(self.models.site.senders.rules, users)
+            ruled = (it.judge(plain, origin) if it else plain for it in rules)
+            verdict = min(ruled, key=attrgetter("score"))
+        answered = Answered(
+            time(), asker.protocol, users, content, vector, verdict, strongest, plain.score,
+            self.shadow,
+        )  # fmt: skip
+        self._record(answered)
         if with_reasons:
-            verdict = Explanation(verdict, 0, named(read(content), strongest), 0)
+            verdict = Explanation(verdict, 0, answered.evidence(read(content)), 0)
         self._judged(asker, content, verdict, started)
         return verdict
 
@@ -113,10 +119,10 @@ class Service:
         started = perf_counter()
         async with self.models.to_ask(asker.protocol, asker.user) as model:
             if is_light(content):
-                explanation = await asyncio.to_thread(model.explain, content)
+                explanation = await asyncio.to_thread(model.explain, content, asker.user)
             else:
                 async with self._model_copies:
-                    scorer = await self.with_store(model.scorer)
+                    scorer = await self.with_store(model.scorer, asker.user)
                     explanation = await self.offload.run(scorer.explain, content)
         self._judged(asker, content, explanation, started)
         return explanation
@@ -126,8 +132,22 @@ class Service:
         lessons = [await self._read(make_lesson, content, label) for content, label in pairs]
         return await self._teach(asker, lessons)
 
-    async def learn_sent(self, asker: Asker, head: bytes) -> None:
-        pass
+    async def learn_sent(self, asker: Asker, sender: str, head: bytes) -> None:
+        """Trust whom a user writes to. It never fails, and a busy store holds the mail up little.
+
+        Answers come to the sender's address, which may be an alias of the name they log in with.
+        """
+
+        def learn() -> None:
+            is_alias = asker.user.lower() not in (sender, sender.rpartition("@")[0])
+            try:
+                for user in [asker.user, sender] if is_alias else [asker.user]:
+                    self.models.site.senders.learn_sent(head, user, asker.recipients)
+            except Exception as error:
+                self.failed(asker, error)
+
+        learning = asyncio.wrap_future(self._store_threads.submit(learn))
+        await asyncio.wait([learning], timeout=SENT_WAIT_SECONDS)
 
     async def correct(self, asker: Asker, number: int, label: str | None) -> dict[str, int]:
         """Teach the message of an entry in the history or, with no label, forget it."""
@@ -135,7 +155,7 @@ class Service:
             raise InputError("this server keeps no history: start it with --history FILE")
         lesson = await asyncio.to_thread(self.history.lesson, number, label == "spam")
         if label is None:
-            tally = {"forgotten": await self._forget(asker, [[lesson.identity.hex()]])}
+            tally = {"forgotten": await self.forget_ids(asker, [[lesson.identity.hex()]])}
         else:
             tally = await self._teach(asker, [lesson])
         await self.recorder.flush()
@@ -152,9 +172,9 @@ class Service:
         return tally
 
     async def forget(self, asker: Asker, contents: Sequence[Content]) -> int:
-        return await self._forget(asker, [await self._read(lesson_ids, it) for it in contents])
+        return await self.forget_ids(asker, [await self._read(lesson_ids, it) for it in contents])
 
-    async def _forget(self, asker: Asker, messages: list[list[str]]) -> int:
+    async def forget_ids(self, asker: Asker, messages: list[list[str]]) -> int:
         """Each message is given as the ids that it may have, the present one first."""
         if self.models.is_unmade(asker.user):
             return 0
