@@ -9,7 +9,7 @@ import compressed_rtf
 import pytest
 
 from hamsift import limits
-from hamsift.message import attached, identity, read
+from hamsift.message import attached, identity, may_be_slow, read
 
 INNER = b"From: Deals <deals@example.com>\nSubject: Toner\n\nHalf price"
 CALENDAR = b"BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\n%s\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
@@ -87,6 +87,11 @@ def test_a_file_that_is_cut_short_loses_nothing_else(what):
     for size in range(0, len(data), 7):
         assert read(mail(data[:size], name)).text.startswith("Hello")
     assert sys.getprofile() is None
+
+
+def test_only_mail_that_needs_a_library_may_be_slow():
+    slow = {what for what in FILES if may_be_slow(mail(*FILES[what]))}
+    assert slow == {what for what in FILES if any(it in what for it in ("pdf", "mail"))}
 
 
 def test_links():

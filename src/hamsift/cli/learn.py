@@ -19,6 +19,7 @@ from functools import partial
 from itertools import chain, islice
 
 from hamsift import bulk, sources
+from hamsift.bulk.reports import Attached
 from hamsift.cli import FAILED, inputs, options, output
 from hamsift.cli.left_out import LeftOut, trimmed
 from hamsift.sources import Record
@@ -57,6 +58,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--ignore-labels",
         action="store_true",
         help="teach all that follows --spam or --ham as that, whatever it calls itself",
+    )
+    parser.add_argument(
+        "--attached",
+        action="store_true",
+        help="teach the mails that are attached to each message, as when users forward spam",
     )
     parser.add_argument(
         "--by",
@@ -109,6 +115,8 @@ def _wanted(args: Namespace) -> list[tuple[str, str | None]]:
     if args.text is not None:
         if wanted or len(bare) != 1:
             args.parser.error("--text takes a bare --spam or --ham, and no paths")
+        if args.attached:
+            args.parser.error("--attached takes mail, and --text has no attachments")
         if not args.text.strip():
             args.parser.error("the text is empty")
         return []
@@ -148,6 +156,8 @@ def _tried(
             maildirs=maildirs,
             elsewhere=named,
         ):
+            if args.attached:
+                partition = Attached(partition)
             if label:
                 yield bulk.Labelled(partition, label)
             else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hamsift.message import digests, formats
-from hamsift.message.attachments.kinds import attached_mails
+from hamsift.message.attachments.kinds import attached_mails, may_be_slow
 from hamsift.message.content import Message, WordCounts
 from hamsift.message.mime.parts import parts_of
 from hamsift.message.reader import read_mail, read_text
@@ -27,6 +27,7 @@ __all__ = [
     "has_own_id",
     "identities",
     "identity",
+    "may_be_slow",
     "read",
     "read_and_identify",
 ]

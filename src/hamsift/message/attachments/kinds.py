@@ -5,8 +5,9 @@ from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value
 
+from hamsift.errors import LimitError
 from hamsift.message.charset import WESTERN
-from hamsift.message.mime.parts import outer_parts_of
+from hamsift.message.mime.parts import outer_parts_of, parts_of
 
 TEXT = "text"
 LINK = "link"
@@ -16,6 +17,7 @@ CALENDAR = "calendar"
 PDF = "pdf"
 SIGNED = "signed"
 WINMAIL = "winmail"
+_SLOW = (MAIL, PDF, SIGNED, WINMAIL)  # A mail may hold the others.
 
 _BY_SUFFIX = {
     **dict.fromkeys(("htm", "html", "shtml", "shtm", "xhtml", "xht", "hta", "svg"), PAGE),
@@ -57,7 +59,7 @@ def kind_of(name: str, head: bytes) -> str:
 
 
 def kind_of_part(part: Part) -> str:
-    if kind := _by_name(part.filename) or _BY_TYPE.get(part.type):
+    if kind := (part.filename and _by_name(part.filename)) or _BY_TYPE.get(part.type):
         return kind
     if not part.type.startswith("application/"):
         return ""
@@ -72,6 +74,19 @@ def attached_mails(raw: bytes) -> list[bytes]:
         if kind_of_part(part) == MAIL:
             mails.append(decode_body(part.body, part.encoding))
     return mails
+
+
+def may_be_slow(raw: bytes) -> bool:
+    """Tell whether reading a mail may need a library, which takes long however small the mail."""
+    try:
+        parts = parts_of(raw)
+    except LimitError:
+        return False
+    part: Part
+    for part in parts:  # noqa: SIM110
+        if part.body and kind_of_part(part) in _SLOW:
+            return True
+    return False
 
 
 def _by_name(name: str) -> str:
