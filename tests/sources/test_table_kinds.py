@@ -105,13 +105,27 @@ def test_a_cell_may_hold_a_whole_mail(read, save, envelope, body):
     assert (message.subject, message.text) == ("Lunch", "Café")
 
 
+@pytest.mark.parametrize(("above", "name"), [("", "source"), ("Exported: today\n", "a.csv")])
+def test_a_table_of_mails_is_not_one_mail(read, above, name):
+    rows = [{"message": "Date: today\nFrom: a@example.org\nTo: b@example.org\n\nHi"}] * 2
+    assert len(read(above + as_csv(rows).replace('"message"', "message"), name)) == 2
+
+
 WORDS = [
     {"Email No.": "Email 1", "the": 2, "text": 0, "spam": 1, "free": 3, "Prediction": 1},
     {"Email No.": "Email 2", "the": 4, "text": 1, "spam": 0, "free": 0, "Prediction": 0},
 ]
 
 
-@pytest.mark.parametrize("save", [as_csv, as_xlsx, as_parquet])
+def as_tsv(rows):
+    return as_csv(rows).replace('"', "").replace(",", "\t")
+
+
+def with_last_separator(rows):
+    return as_csv(rows).replace("\n", ",\n")
+
+
+@pytest.mark.parametrize("save", [as_csv, as_tsv, with_last_separator, as_xlsx, as_parquet])
 def test_a_table_of_word_counts(read, save):
     found = [(record.label, record.content.counts) for record in read(save(WORDS))]
     assert found == [("spam", {"the": 2, "spam": 1, "free": 3}), ("ham", {"the": 4, "text": 1})]

@@ -59,11 +59,14 @@ def is_surely_mail(head: bytes, suffix: str) -> bool:
     """Tables may have mail in their cells or `Date:` in their title, and mail a table as body."""
     top = _top(head)
     count, lines = _mail_headers(top), top.splitlines()[:SAMPLE_LINES]
+    is_header_block = all(line[:1].isspace() or opens_with_header(line) for line in lines)
+    if suffix in TABLE_SUFFIXES and not is_header_block:
+        return False
     if not opens_with_header(head):
-        return count > 1 and not any(mark in lines[0] for mark in SEPARATORS + b'"')
+        in_cell = any(line.startswith(b'"') for line in lines[:2])
+        return count > 1 and not (in_cell or any(mark in lines[0] for mark in SEPARATORS + b'"'))
     if count > 2 and not has_labelled_rows(lines):
         return True
-    is_header_block = all(line[:1].isspace() or opens_with_header(line) for line in lines)
     is_doubtful = suffix in TABLE_SUFFIXES or _is_labelled_row(lines[0])
     return count > 0 and is_header_block and not is_doubtful
 
@@ -94,6 +97,9 @@ def is_word_counts(lines: list[bytes]) -> bool:
         counted = len(fields) >= 4 and all(map(bytes.isdigit, fields[3::2]))
         return counted and not len(fields) % 2 and (len(fields) >= 8 or _is_label(fields[1]))
 
+    tabs = {line.count(b"\t") for line in lines}
+    if len(lines) > 1 and len(tabs) == 1 and tabs != {0} and not fits(lines[0]):
+        return False  # a table with a header
     return _most([fits(line) for line in lines if line.count(b"\t") != 2])
 
 

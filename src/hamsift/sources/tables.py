@@ -1,25 +1,18 @@
-"""Read a table: choose its separator or sheet, then turn its rows into records."""
+"""Find the table in a file: choose its separator, or its sheets."""
 
 from __future__ import annotations
 
 import io
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, starmap
+from collections.abc import Iterator
 
 from hamsift.errors import InputError
-from hamsift.sources import columns, kinds, rows, word_tables
+from hamsift.sources import kinds, rows, sheets
 from hamsift.sources.columns import Table
-from hamsift.sources.layout import UNREAD, Column, Layout, Rows, text_of
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record
-from hamsift.sources.rows import Row, Unread
+from hamsift.sources.record import PARTITION_BYTES, Options, Partition
 from hamsift.sources.stream import Stream
 
 SEPARATORS = kinds.SEPARATORS.decode()
-SAMPLE_ROWS = 200
-BATCH_ROWS = 2000
 REGULAR = 0.9  # the share of rows that must be equally wide
-CELL_BYTES = 8  # what a cell counts for if it is not text
 
 
 def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
@@ -29,7 +22,7 @@ def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
     # The separators and the usual names are ASCII, so the encoding need not be known yet.
     lines = list(io.StringIO(head.decode("utf-8-sig", "replace"), newline=""))
     tables = {
-        separator: Table(_sample(rows.delimited(lines, separator, cut_off=cut_off)), options)
+        separator: Table(sheets.sample(rows.delimited(lines, separator, cut_off=cut_off)), options)
         for separator in (*SEPARATORS, rows.WHOLE_LINE)
     }
     separator = max(SEPARATORS, key=lambda separator: _rank(tables[separator]))
@@ -44,7 +37,7 @@ def of_text(stream: Stream, options: Options) -> Iterator[Partition] | None:
         return None
     separator = rows.WHOLE_LINE if one_column else separator
     found = rows.delimited(rows.text_lines(stream.blocks), separator)
-    return _partitions(stream.name, found, separator, options)
+    return sheets.partitions(stream.name, found, separator, options)
 
 
 def of_parquet(stream: Stream, options: Options) -> Iterator[Partition]:
@@ -53,8 +46,8 @@ def of_parquet(stream: Stream, options: Options) -> Iterator[Partition]:
     try:
         types, found = parquet.table(stream)
     except InputError as error:
-        raise _placed(stream.name, error) from None
-    return _partitions(stream.name, found, " ", options, types)
+        raise sheets.placed(stream.name, error) from None
+    return sheets.partitions(stream.name, found, " ", options, types)
 
 
 def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
@@ -62,23 +55,14 @@ def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
     from hamsift.sources import workbooks
 
     try:
-        sheets = {name: found for name, found in workbooks.sheets(stream).items() if found}
+        book = {name: found for name, found in workbooks.sheets(stream).items() if found}
     except InputError as error:
-        raise _placed(stream.name, error) from None
-    tables = {name: Table(_sample(found), options) for name, found in sheets.items()}
-    chosen = [name for name, table in tables.items() if any(_rank(table)[:2])] or list(sheets)[:1]
+        raise sheets.placed(stream.name, error) from None
+    tables = {name: Table(sheets.sample(found), options) for name, found in book.items()}
+    chosen = [name for name, table in tables.items() if any(_rank(table)[:2])] or list(book)[:1]
     for name in chosen:
         place = f"{stream.name}:{name}" if len(chosen) > 1 else stream.name
-        yield from _partitions(place, sheets[name], " ", options)
-
-
-def _is_filled(row: Row) -> bool:
-    return not isinstance(row[1], Unread) and any(text_of(cell).strip() for cell in row[1])
-
-
-def _sample(found: Iterable[Row]) -> list[list[str]]:
-    filled = islice(filter(_is_filled, found), SAMPLE_ROWS)
-    return [list(map(text_of, cells)) for _, cells in filled if not isinstance(cells, Unread)]
+        yield from sheets.partitions(place, book[name], " ", options)
 
 
 def _rank(table: Table) -> tuple[bool, bool, float]:
@@ -87,134 +71,3 @@ def _rank(table: Table) -> tuple[bool, bool, float]:
     regularity = max(map(split.count, set(split)), default=0) / max(len(table.body), 1)
     labelled = 2 * len(split) >= len(table.body) and table.has_labels()
     return labelled, table.is_named and len(table.header) > 1, regularity
-
-
-def _placed(name: str, error: InputError) -> InputError:
-    return InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}")
-
-
-def _partitions(
-    name: str,
-    found: Iterable[Row],
-    separator: str,
-    options: Options,
-    types: Mapping[str, object] | None = None,
-) -> Iterator[Partition]:
-    """A table that has `types` has its header in its first row."""
-    remaining = iter(found)
-    try:
-        first = _first_rows(remaining)
-        filled = list(filter(_is_filled, first))
-        table = Table(_sample(filled), options, has_header=bool(types))
-        header_line = filled[table.start - 1][0] if table.start else -1
-        sheet = _Sheet(name, table, separator, options)
-        batch = _Batch(sheet, types or {})
-        for row in chain((row for row in first if row[0] > header_line), remaining):
-            batch.add(row)
-            if batch.size >= PARTITION_BYTES or len(batch.found) >= BATCH_ROWS:
-                yield batch
-                batch = _Batch(sheet, batch.types)
-    except InputError as error:
-        raise _placed(name, error) from None
-    if batch.found or not table.body:
-        yield batch
-
-
-def _first_rows(found: Iterator[Row]) -> list[Row]:
-    """Enough rows for a sample. Of a long stretch of empty ones, only the first are kept."""
-    first: list[Row] = []
-    filled = 0
-    for row in found:
-        counts = _is_filled(row) or isinstance(row[1], Unread)
-        if counts or (filled and len(first) < BATCH_ROWS):
-            first.append(row)
-        filled += counts
-        if filled == SAMPLE_ROWS:
-            break
-    return first
-
-
-class _Sheet:
-    """What the first rows have told about all of them."""
-
-    def __init__(self, name: str, table: Table, separator: str, options: Options) -> None:
-        self.name = name
-        self.separator = separator
-        self.header = table.header
-        self.width = table.width
-        self.layout = None
-        if table.body:
-            self.layout = word_tables.layout(table, options) or table.layout()
-
-    def record(self, number: int, cells: Sequence[object] | Unread) -> Record | BadRecord | None:
-        source, layout = f"{self.name}:{number}", self.layout
-        if isinstance(cells, Unread):
-            return BadRecord(source, cells.reason)
-        if cells == self.header or layout is None:
-            return None
-        # Few rows open with a blank, and only those need a closer look.
-        if not (cells and text_of(cells[0]).strip()) and not _is_filled((number, cells)):
-            return None
-        try:
-            if len(cells) <= layout.last or any(cells[self.width :]):
-                cells = self._fitted(cells, layout)
-            return layout.record(source, cells)
-        except InputError as error:
-            return BadRecord(source, str(error))
-
-    def _fitted(self, cells: Sequence[object], layout: Layout) -> Sequence[object]:
-        """A row that has too few cells or too many, with as many as the others have."""
-        text = int(layout.texts[-1]) if layout.texts else -1
-        if len(cells) <= max(map(int, layout.texts), default=0):
-            raise InputError("the row has no cell for the text")
-        texts = list(map(text_of, cells))
-        used = columns.width(texts)
-        if text == self.width - 1 and used > self.width:
-            # Separators in a last column that was not quoted belong to its text.
-            cells = [*cells[:text], self.separator.join(texts[text:used])]
-        elif self.header and used > len(self.header):
-            raise InputError("the row has more cells than the header: is a text not in quotes?")
-        return [*cells, *[""] * (layout.last + 1 - len(cells))]
-
-    def columns(self, count: int) -> list[Column]:
-        """At least so many columns. In a table with no header, the text's is called "text"."""
-        names = self.header + [""] * (max(count, self.width) - len(self.header))
-        if not self.header and self.layout and self.layout.texts:
-            names[int(self.layout.texts[-1])] = "text"
-        seen: Counter[str] = Counter()
-        found = []
-        for name in names:
-            found.append((name, seen[name]))
-            seen[name] += 1
-        return found
-
-
-class _Batch(Rows):
-    """Rows that have been parted into cells. Whoever reads them makes their records."""
-
-    def __init__(self, sheet: _Sheet, types: Mapping[str, object]) -> None:
-        self.sheet = sheet
-        self.types = types
-        self.found: list[Row] = []
-        self.size = 0
-
-    def add(self, row: Row) -> None:
-        self.found.append(row)
-        if not isinstance(row[1], Unread):
-            for cell in row[1]:
-                self.size += len(cell) if isinstance(cell, (str, bytes)) else CELL_BYTES
-
-    def __iter__(self) -> Iterator[Record | BadRecord]:
-        return filter(None, starmap(self.sheet.record, self.found))
-
-    def columns(self) -> list[Column]:
-        return self.sheet.columns(0)
-
-    def rows(self) -> Iterator[tuple[dict[Column, object], Record | BadRecord | None]]:
-        names = self.columns()
-        for number, cells in self.found:
-            if isinstance(cells, Unread):
-                yield {UNREAD: cells.line}, self.sheet.record(number, cells)
-            elif cells:
-                names = names if len(cells) <= len(names) else self.sheet.columns(len(cells))
-                yield dict(zip(names, cells, strict=False)), self.sheet.record(number, cells)

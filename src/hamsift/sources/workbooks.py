@@ -27,7 +27,7 @@ from hamsift.sources.stream import Stream
 BASE_MEMORY_BYTES = 384 * 1024 * 1024
 MEMORY_PER_UNPACKED_BYTE = 12
 TOO_LARGE = 3  # an exit status
-UNREADABLE = "not a readable spreadsheet"
+UNREADABLE = "not a readable spreadsheet: it is damaged, has a password, or is another document"
 
 
 def sheets(stream: Stream) -> dict[str, list[Row]]:
