@@ -10,7 +10,7 @@ from hamsift.engine.mirror import Mirror
 from hamsift.engine.senders import Senders
 from hamsift.engine.training import Trainer, batches
 from hamsift.errors import InputError
-from hamsift.message import has_own_id, identities, read_and_identify
+from hamsift.message import Message, has_own_id, identities, many, read_and_identify
 from hamsift.model.parameters import FEWEST_LESSONS
 from hamsift.scorer import Scorer, readable
 from hamsift.senders import Origin, origin_of
@@ -28,9 +28,11 @@ if TYPE_CHECKING:
 
     from hamsift.model.refit import Workspace
     from hamsift.scorer import Content
+    from hamsift.words import Word
 
 Label = str | int
 NO_TOKENS = bytes(4)  # the vector for a question that needs no counts
+TOP_WORDS = 20
 EXACT_TOKEN_COUNT_BELOW = 200_000  # a larger model is not loaded just to count its tokens
 
 
@@ -41,8 +43,19 @@ def make_lesson(content: Content, label: Label) -> Lesson:
     if former:
         lesson.former_identities = former
     if has_own_id(content):
+        if isinstance(message, Message) and not (message.is_mail or message.text or message.fields):
+            raise InputError("the record has nothing but its id: a lesson is replaced whole")
         lesson.is_editable = True
     return lesson
+
+
+def make_lessons(pairs: Iterable[tuple[Content, Label]]) -> Iterator[Lesson]:
+    """An error names its row, from 0."""
+    for row, (content, label) in enumerate(many.pairs(pairs)):
+        try:
+            yield make_lesson(content, label)
+        except InputError as error:
+            raise type(error)(f"row {row}: {error}") from None
 
 
 def _is_spam(label: Label) -> bool:
@@ -99,7 +112,8 @@ def _missing(state: State) -> str | None:
 class Filter:
     """A spam filter on one model. Threads and forks may share it, and it sees others' lessons.
 
-    A message is a `str` of plain text, or mail as `bytes` or an `email.message.Message`.
+    A message is a `str` of plain text, mail as `bytes` or an `email.message.Message`, or a record:
+    a mapping with `text` or `html`, and perhaps an `id` and fields.
     With a `base`, the model is one user's layer on that one.
     """
 
@@ -188,10 +202,11 @@ class Filter:
         return self._mirror.ask(lambda scorer: scorer.strongest(vector, most), vector)
 
     def classify_many(self, contents: Iterable[Content], user: str | None = None) -> list[Verdict]:
+        """A verdict for each message of a list, or for each row of a data frame."""
         snapshots = self._mirror.snapshots()
         rules = self.senders.rules(user) if snapshots[0].state.senders_mark else None
         verdicts: list[Verdict] = []
-        messages = map(readable, contents)
+        messages = map(readable, many.messages(contents))
         for batch in batches((tokenise(it), origin_of(it) if rules else None) for it in messages):
             vectors, origins = zip(*batch, strict=True)
             plain = self._mirror.answer(lambda it: list(map(it.judge, vectors)), snapshots)  # noqa: B023
@@ -205,6 +220,12 @@ class Filter:
         if snapshots[0].state.senders_mark and (origin := origin_of(message)):
             return self.senders.rules(user, origin).explain(explanation, origin)
         return explanation
+
+    def words(self, contents: Iterable[Content], top: int = TOP_WORDS) -> list[Word]:
+        """The strongest spam words, and then ham words, among these messages."""
+        from hamsift import words
+
+        return words.strongest(self.scorer(), many.messages(contents), top)
 
     def scorer(self, user: str | None = None) -> Scorer:
         """The model as it is now for this user, apart from its store and from later lessons."""
@@ -229,8 +250,7 @@ class Filter:
         automatic: bool = False,
     ) -> dict[str, int]:
         """Learn `(message, label)` pairs as they stream in, and count each outcome."""
-        lessons = (make_lesson(content, label) for content, label in pairs)
-        return self.learn_lessons(lessons, by=by, automatic=automatic)
+        return self.learn_lessons(make_lessons(pairs), by=by, automatic=automatic)
 
     def learn_lessons(
         self,
@@ -299,7 +319,9 @@ class Filter:
         return self.forget_many([content]) > 0
 
     def forget_many(self, contents: Iterable[Content]) -> int:
-        return self.undo(ids=(id for it in contents for id in lesson_ids(it)))["forgotten"]
+        return self.undo(ids=(id for it in many.messages(contents) for id in lesson_ids(it)))[
+            "forgotten"
+        ]
 
     def forget_id(self, id: str) -> bool:
         return self.undo(ids=[id])["forgotten"] > 0

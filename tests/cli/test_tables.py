@@ -125,3 +125,10 @@ def test_an_unknown_label_is_reported_once_with_its_count(folder, hamsift, objec
         assert result.returncode == status and "'promo' (2500 rows)" in line
     assert objects("learn", "in.csv", "--labels", "promo=spam")[0]["learned"] == 2500
     assert hamsift("learn", "in.csv", "--labels", "promo=junky").returncode == 2
+
+
+def test_words(taught, objects, save_mbox, spam, ham):
+    found = objects("words", save_mbox("box", spam + ham), "--top", "3")
+    assert [it["label"] for it in found] == ["spam"] * 3 + ["ham"] * 3
+    assert all(it["word"] in SPAM.lower() and it["evidence"] > 0 for it in found[:3])
+    assert all(it["word"] in HAM.lower() and it["messages"] == 30 for it in found[3:])

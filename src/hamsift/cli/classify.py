@@ -16,14 +16,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
 from hamsift.sources import Partition, Record
 from hamsift.verdict import Verdict
 
-Judge = Callable[[Any], Verdict]
+Judge = Callable[..., Verdict]
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -18,6 +18,7 @@ COMMANDS = (
     "classify",
     "explain",
     "inspect",
+    "words",
     "learn",
     "lessons",
     "forget",

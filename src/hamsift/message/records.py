@@ -15,6 +15,7 @@ from hamsift.errors import InputError, LimitError
 from hamsift.message import digests
 from hamsift.message.charset import decode
 from hamsift.message.content import Message
+from hamsift.message.gateways.links import real_links
 from hamsift.message.html.markup import read_html
 from hamsift.message.mime.parts import parts_of
 from hamsift.message.reader import read_mail, read_text
@@ -60,7 +61,7 @@ class Form:
             marks: dict[str, bool] = {}
             shown = read_html(self.html.encode(errors="replace"), links, marks)
             message = read_text(shown if shown.strip() == self.text else f"{self.text}\n{shown}")
-            message.links.extend(links)
+            message.links.extend(real_links(links))
             if "trick:hidden-text" in marks:
                 fields.append(("html", "hidden"))
         else:
@@ -82,12 +83,12 @@ class Form:
 
 
 def _checked(name: str, value: Any, is_right: bool) -> Any:
-    if not (is_right or _is_missing(value)):
+    if not (is_right or is_missing(value)):
         raise InputError(f"a record's {name!r} must be a string, not {type(value).__name__}")
     return value if is_right else None
 
 
-def _is_missing(value: object) -> bool:
+def is_missing(value: object) -> bool:
     if isinstance(value, float):
         return value != value
     return value is None or type(value).__name__ in _PANDAS_MISSING
@@ -99,7 +100,7 @@ def _as_text(value: object) -> str:
         value = decode(value)
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if _is_missing(value) else str(value).replace("\r\n", "\n").strip()
+    return "" if is_missing(value) else str(value).replace("\r\n", "\n").strip()
 
 
 def _flattened(pending: list[tuple[str, object]], characters: int) -> Iterator[tuple[str, str]]:
