@@ -38,6 +38,8 @@ def test_ham_of_a_tree_takes_the_archives_and_counts_the_junk(hamsift, folder, s
     save(folder / "mail/ann", ham[:2])
     save(folder / "mail/ann/.Archive", ham[2:5])
     save(folder / "mail/ann/.Junk", spam[:4])
+    result = hamsift("learn", "mail")
+    assert result.returncode == 1 and b"--maildirs" in result.stderr
     result = hamsift("learn", "--by", "admin", "--ham", "mail")
     assert result.stdout == b"5 learned, 4 left out\n" and b"spam (4)" in result.stderr
     assert teachers() == {"admin": (0, 5)}

@@ -13,6 +13,7 @@ from hamsift.cli.output import Progress, warn
 from hamsift.cli.unknown_labels import UnknownLabels
 from hamsift.errors import InputError
 from hamsift.sources import BadRecord, Batch, Partition, Record, UnknownLabel
+from hamsift.sources.record import NO_FOLDER_LABELS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 HOPELESS_RECORDS = 1000  # a source that opens with so many bad records is refused as a whole
 NO_LABELS = "no labels: give it after --spam or --ham, or name its --label-column"
-NO_FOLDER_LABELS = "no labels: give it after --spam, --ham or --maildirs"
 
 
 def add_arguments(parser: ArgumentParser, placeholder: str = "PATH", help: str = "") -> None:
@@ -77,7 +77,8 @@ def opened(
     What was skipped is said after the last. Further keywords are those of `sources.partitions`.
     """
     skipped = sources.Skipped()
-    found = _partitions(path, labels=labels, skipped=skipped, **options.columns(args), **choices)
+    choices |= options.columns(args)
+    found = _partitions(path, labels=labels, need_labels=need_labels, skipped=skipped, **choices)
     yield from _unless_hopeless(path, found, need_labels)
     for line in skipped.report() if _file_of(path) == path else ():
         warn(line)

@@ -10,7 +10,14 @@ from hamsift.errors import InputError
 from hamsift.sources import files, folder_names, kinds, listing, places
 from hamsift.sources.groups import grouped
 from hamsift.sources.places import BOXES, Place
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Batch, Options, Partition
+from hamsift.sources.record import (
+    NO_FOLDER_LABELS,
+    PARTITION_BYTES,
+    BadRecord,
+    Batch,
+    Options,
+    Partition,
+)
 from hamsift.sources.stream import Stream, failure, uncompressed_name
 
 # What a user's Maildir is called, where it is not called after the user.
@@ -74,6 +81,10 @@ class _Tree:
         is_maildir = _is_maildir(path)
         is_inbox = os.path.basename(path).lower() in ("inbox", ".inbox")
         if not in_account and self.is_account(path, entries):
+            if self.options.need_labels and not (
+                self.options.maildirs or place.label or place.role
+            ):
+                raise InputError(f"{path}: {NO_FOLDER_LABELS}")
             in_account = is_inbox = True
             place = place.but(user=_user(path))
         self.above.append(os.path.realpath(path))

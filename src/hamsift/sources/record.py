@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 PARTITION_BYTES = 256 * 1024  # small enough to stay in the processor's cache
 SHOWN_LABEL_CHARACTERS = 40
+NO_FOLDER_LABELS = "no labels: give it after --spam or --ham, or after learn --maildirs"
 
 
 class Record:
@@ -97,7 +98,8 @@ class Options:
     With `labels=False` its labels go unread. `label_names` gives "spam" or "ham" for each of a
     table's own labels. With `fields` or `id_column`, a table's row is a record with fields.
 
-    With `maildirs`, a folder holds users' Maildirs, and the mail that they kept is ham. A folder's
+    With `maildirs`, a folder holds users' Maildirs, and the mail that they kept is ham. Without
+    it, `need_labels` refuses such a Maildir whole, since only its Junk has a label. A folder's
     files and subfolders go unread if their real paths are in `elsewhere`. What else it has that
     goes unread is added to `skipped`.
     """
@@ -112,6 +114,7 @@ class Options:
         fields: Sequence[str] = (),
         labels: bool = True,
         label_names: Mapping[str, str] | None = None,
+        need_labels: bool = False,
         maildirs: bool = False,
         elsewhere: Collection[str] = (),
         skipped: Skipped | None = None,
@@ -123,6 +126,7 @@ class Options:
         self.fields = fields
         self.labels = labels
         self.label_names = label_names or {}
+        self.need_labels = need_labels
         self.maildirs = maildirs
         self.elsewhere = elsewhere
         self.skipped = skipped or Skipped()
