@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 from imap.dovecot import PASSWORD, SERVERS, Dovecot
 from imap.mail import LESSONS, ham, spam
+from imap.proxy import Proxy
 
 from hamsift.cli import main
 from hamsift.filter import Filter
@@ -35,13 +36,14 @@ class Filtered:
 
     def __init__(self, user, model, capsys, executable, stack):
         self.user = user
+        self.url = user.url
         self.model = model
         self._capsys = capsys
         self._executable = executable
         self._stack = stack
 
     def arguments(self, *options, url=None):
-        return ["imap", url or self.user.url, "--model", str(self.model), *options]
+        return ["imap", url or self.url, "--model", str(self.model), *options]
 
     def attempt(self, *options, url=None):
         """Run once, and return the exit status, the output and the errors."""
@@ -62,6 +64,12 @@ class Filtered:
         self._stack.enter_context(process)
         self._stack.callback(process.kill)
         return process
+
+    def behind(self, provider):
+        """From now on, reach the account through a proxy that behaves like that provider."""
+        proxy = self._stack.enter_context(Proxy(self.user.server.port, provider))
+        self.url = f"imap://{self.user.name}@127.0.0.1:{proxy.server_address[1]}"
+        return provider
 
     def fill(self, junk="Junk"):
         for number in range(LESSONS):
@@ -120,3 +128,12 @@ def trained_account(new_account):
 @pytest.fixture
 def account(trained_account):
     return trained_account()
+
+
+@pytest.fixture
+def caught(account):
+    """An account where hamsift has moved the message called "caught"."""
+    account.user.receive(spam("caught"))
+    account.run()
+    assert account.places("caught") == ["Junk"]
+    return account

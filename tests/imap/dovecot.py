@@ -191,10 +191,13 @@ class User:
     def receive(self, raw, folder="INBOX", flags=(), days_ago=0):
         self.app.append(folder, raw, flags, datetime.now() - timedelta(days=days_ago))
 
-    def plant(self, raw, folder="INBOX", read=False):
+    def plant(self, raw, folder="INBOX", read=False, days_ago=0):
         """Much faster than `receive`: write straight into the Maildir."""
         name = f"{next(self._planted):08}.planted:2,{'S' if read else ''}"
-        (self._maildir(folder) / "cur" / name).write_bytes(raw)
+        path = self._maildir(folder) / "cur" / name
+        path.write_bytes(raw)
+        received = (datetime.now() - timedelta(days=days_ago)).timestamp()
+        os.utime(path, (received, received))
 
     def _maildir(self, folder):
         return self.home if folder == "INBOX" else self.home / imap_utf7.encode(folder).decode()
@@ -222,6 +225,13 @@ class User:
 
     def flag(self, subject, folder, flag):
         self.app.add_flags([self._open(folder, subject)], flag)
+
+    def unflag(self, subject, folder, flag):
+        self.app.remove_flags([self._open(folder, subject)], flag)
+
+    def rename(self, folder, name):
+        self.app.select_folder("INBOX")
+        self.app.rename_folder(folder, name)
 
     def delete(self, subject, folder):
         self.flag(subject, folder, b"\\Deleted")

@@ -154,7 +154,7 @@ def test_without_the_extra(empty):
 
 
 def test_a_server_with_only_the_login_command(dovecot, new_account, monkeypatch):
-    monkeypatch.setattr(connection._Client, "has_capability", lambda client, name: False)
+    monkeypatch.setattr(connection.Client, "has_capability", lambda client, name: False)
     with Dovecot(dovecot) as server:
         account = new_account("Junk", on=server)
         assert "use an app password" in failure(account)  # LOGIN cannot carry the umlaut.

@@ -23,12 +23,12 @@ def at_step(patch, step, action, *, server_only=False):
     steps = count()
 
     def watch(function, matters=lambda *arguments: True):
-        def watched(*arguments):
+        def watched(*arguments, **keywords):
             if not matters(*arguments):
-                return function(*arguments)
+                return function(*arguments, **keywords)
             if next(steps) == step:
                 action()
-            result = function(*arguments)
+            result = function(*arguments, **keywords)
             if next(steps) == step:
                 action()
             return result

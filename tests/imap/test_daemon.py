@@ -1,5 +1,8 @@
 """The daemon: waiting, reconnecting, and keeping other runs out."""
 
+import re
+from pathlib import Path
+
 import pytest
 from imap.dovecot import Dovecot
 from imap.mail import LESSONS, ham, spam
@@ -7,6 +10,8 @@ from waiting import eventually
 
 from hamsift.cli import main
 from hamsift.imap import daemon
+
+UNIT = Path(__file__).parents[2] / "recipes/hamsift-imap.service"
 
 
 def start_idling(account, *options):
@@ -67,7 +72,12 @@ def test_outlives_a_restart_but_not_a_changed_password(dovecot, trained_account)
         server.set_password("another")
         server.start()
         assert "refused the login" in process.communicate()[1].splitlines()[-1]
-        assert process.returncode == 1
+        prevented = re.search(r"^RestartPreventExitStatus=(.*)", UNIT.read_text(), re.M)[1]
+        assert str(process.returncode) in prevented.split()
+
+        server.stop()
+        assert str(account.start().wait()) not in ["0", *prevented.split()]  # no network yet
+        server.start()
 
 
 @pytest.mark.parametrize(

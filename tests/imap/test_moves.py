@@ -16,15 +16,6 @@ UNCHANGED = (LESSONS, LESSONS)
 LATER = -0.001  # days ago: the server's dates have only whole seconds
 
 
-@pytest.fixture
-def caught(account):
-    """An account where hamsift has moved the message called "caught"."""
-    account.user.receive(spam("caught"))
-    account.run()
-    assert account.places("caught") == ["Junk"]
-    return account
-
-
 @pytest.mark.parametrize("kind", ["full", "no MOVE", "bare"])
 def test_moves_new_spam_and_touches_nothing_else(trained_account, kind):
     account = trained_account(on=kind)
@@ -200,14 +191,52 @@ def test_renaming_junk_rescues_nothing(caught):
     user.move("old spam 0", "Junk", "Junk/2020")
     caught.run()
     for old, new in [("Junk", "Bad"), ("Bad", "Worse")]:
-        user.app.select_folder("INBOX")
-        user.app.rename_folder(old, new)
+        user.rename(old, new)
         if old == "Junk":
             user.app.create_folder("Junk")
         assert caught.run() == ""
     user.app.create_folder("Worse luck")
     user.move("caught", "Worse", "Worse luck")
     assert caught.run() == "learned 0 spam and 1 ham\n"
+
+
+@pytest.mark.parametrize("recreated", [False, True])
+@pytest.mark.parametrize("folder", ["Trash", "Rubbish", "Drafts", "Sent"])
+def test_renaming_trash_or_its_like_teaches_nothing(caught, folder, recreated):
+    user = caught.user
+    if folder != "Trash":
+        user.app.create_folder(folder)
+    user.app.create_folder(f"{folder}/2020")
+    user.move("caught", "Junk", folder)
+    user.move("old spam 0", "Junk", f"{folder}/2020")
+    user.receive(spam("opened"), folder, [SEEN], days_ago=9)
+    caught.run()
+    user.rename(folder, "Gone")
+    if recreated:
+        user.app.create_folder(folder)
+    user.app.create_folder("Work")
+    user.move("old spam 1", "Junk", "Work")
+    assert caught.run() == "learned 0 spam and 1 ham\n"
+    user.app.delete_folder("Archive")
+    user.rename("Gone", "Archive")
+    assert caught.run() == ""
+
+
+def test_a_deleted_folder_that_is_restored_is_watched_again(caught):
+    for old, new in [("Archive", "Trash/Archive"), ("Trash/Archive", "Archive")]:
+        caught.user.rename(old, new)
+        assert caught.run() == ""
+    caught.user.move("caught", "Junk", "Archive")
+    assert caught.run() == "learned 0 spam and 1 ham\n"
+
+
+def test_trash_renamed_on_a_server_that_renumbers_it(caught):
+    caught.user.move("caught", "Junk", "Trash")
+    caught.run()
+    caught.user.rename("Trash", "Gone")
+    caught.user.renumber("Gone")
+    assert caught.run().startswith("ignoring 'Gone' from now on")
+    assert (caught.run(), caught.lessons()) == ("", UNCHANGED)
 
 
 def test_spam_with_a_label_or_a_twin_is_moved(account):
@@ -266,8 +295,7 @@ def test_a_new_uidvalidity_changes_nothing_but_hides_nothing(account):
 def test_a_renamed_folder_teaches_nothing_new(account):
     account.user.move("old ham 0", "INBOX", "Archive")
     account.run()
-    account.user.app.select_folder("INBOX")
-    account.user.app.rename_folder("Archive", "Älter")
+    account.user.rename("Archive", "Älter")
     assert account.run() == ""
 
 
@@ -298,17 +326,22 @@ def test_a_dry_run_explains_and_changes_nothing(account, private_home):
     lessons, move = account.run("--dry-run").splitlines()
 
     assert lessons == "would learn 1 spam and 0 ham"
-    assert re.match(r"would move to Junk: 'new [ -~]*2J', [\d.]+% spam: '.+' \(\w", move)
+    assert re.match(r"would move to Junk: 'new [ -~]*2J', [\d.]+% spam: .*\"\w+", move)
     assert _files(private_home, account.model.parent) == before
     sent = Counter(re.findall(r"SELECT|MOVE|COPY|STORE|EXAMINE", commands()))
     assert list(sent) == ["EXAMINE"]
     assert account.run().splitlines()[1] == move.replace("would move", "moved")
 
 
-def test_a_first_dry_run_makes_no_files(new_account, private_home):
+def test_a_first_dry_run_judges_unread_mail_and_makes_no_files(new_account, private_home):
     account = new_account("Junk")
     account.fill()
-    assert account.run("--dry-run").startswith(f"would learn {LESSONS} spam and {LESSONS} ham")
+    account.user.receive(spam("unread spam"), days_ago=5)
+    account.user.receive(ham("unread ham"))
+    output = account.run("--dry-run")
+    assert output.startswith(f"would learn {LESSONS} spam and {LESSONS} ham")
+    assert re.findall("would move to Junk: '(.*?)'", output) == ["unread spam"]
+    assert account.places("unread spam") == ["INBOX"]
     assert _files(private_home, account.model.parent) == {}
 
 

@@ -1,7 +1,7 @@
 """Filter a mailbox over IMAP, and learn from how you sort it.
 
-The first run learns spam from Junk and ham from mail that you have read or filed, and moves
-nothing. From then on, new spam goes to Junk. To correct it, move mail into or out of Junk.
+The first run learns spam from Junk and ham (good mail) from what you have read or filed, and
+moves nothing. From then on, new spam goes to Junk. To correct it, move mail into or out of Junk.
 The password comes from --password-command, else HAMSIFT_IMAP_PASSWORD, else a prompt.
 
 Example:
@@ -11,16 +11,18 @@ Example:
 from __future__ import annotations
 
 import os
+import tempfile
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
+from hamsift import reasons
 from hamsift.cli import options
 from hamsift.cli.output import Progress, safe, warn
 from hamsift.errors import MissingExtraError
+from hamsift.imap.budget import DAILY_MEGABYTES
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
-    from collections.abc import Mapping
-
     from hamsift.filter import Filter
     from hamsift.imap.mailbox import Mail
     from hamsift.verdict import Explanation
@@ -37,6 +39,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--password-command", metavar="CMD", help="a shell command that prints the secret")
     add("--xoauth2", action="store_true", help="the secret is an OAuth 2 access token")
     add("--junk", metavar="FOLDER", help="where spam goes (default: the account's Junk folder)")
+    add(
+        "--download-limit",
+        type=options.count,
+        default=DAILY_MEGABYTES,
+        metavar="MB",
+        help="the most mail to download in a day (default: %(default)s)",
+    )
     options.add_model(parser)
 
 
@@ -46,25 +55,36 @@ def run(args: Namespace) -> int:
     except ModuleNotFoundError as error:
         raise MissingExtraError("imap") from error
     from hamsift.imap.account import Account, secret_source
-    from hamsift.imap.state import open_state
+    from hamsift.imap.connection import LoginRefusedError
+    from hamsift.imap.database import open_database
+    from hamsift.imap.state import State
 
     account = Account.parse(args.url)
     secret = secret_source(account, args.password_command)
-    with options.open_filter(args, starter=False, create=not args.dry_run) as stored:
-        path = _path_of(stored)
-        with open_state(account, path or stored.location, dry_run=args.dry_run) as state:
-            model = _scratch_copy(stored, args) if args.dry_run else stored
-            Daemon(
-                account,
-                secret,
-                model,
-                state,
-                Printer(model, args.dry_run),
-                junk_name=args.junk,
-                xoauth2=args.xoauth2,
-                once=args.once,
-                dry_run=args.dry_run,
-            ).run()
+    with (
+        options.open_filter(args, starter=False, create=not args.dry_run) as stored,
+        open_database(account, _path_of(stored) or stored.location, dry_run=args.dry_run) as state,
+    ):
+        model = _scratch_copy(stored, args) if args.dry_run else stored
+        daemon = Daemon(
+            account,
+            secret,
+            model,
+            State(state),
+            Printer(model, args.dry_run),
+            junk_name=args.junk,
+            daily_megabytes=args.download_limit,
+            xoauth2=args.xoauth2,
+            once=args.once,
+            dry_run=args.dry_run,
+        )
+        try:
+            daemon.run()
+        except LoginRefusedError as error:
+            if args.once:
+                raise
+            warn(str(error))
+            return os.EX_NOPERM  # tells a service manager not to start it again
     return 0
 
 
@@ -76,8 +96,6 @@ def _path_of(model: Filter) -> str | None:
 
 def _scratch_copy(stored: Filter, args: Namespace) -> Filter:
     """A dry run learns too, so that its verdicts are those of a real run."""
-    import tempfile
-
     from hamsift.filter import Filter
 
     copy = Filter(":memory:", false_positive_rate=args.false_positive_rate)
@@ -107,14 +125,24 @@ class Printer:
             line += "; mail that was already there stays where it is"
             if missing := self._model.status()["missing"]:
                 line += f"\nto filter well, {missing}: put spam in Junk, and file good mail"
+            if self._dry_run:
+                line += "\njudging the inbox's unread mail as if it had just arrived"
         print(line, flush=True)
 
-    def moved(self, subject: str, junk: str, reasons: Explanation) -> None:
+    def postponed(self, messages: int) -> None:
+        verb = "were not read in this dry run" if self._dry_run else "wait for a later day"
+        print(f"{messages:,} more messages {verb}, to keep within --download-limit", flush=True)
+
+    def set_aside(self, folder: str) -> None:
+        line = f"ignoring {folder!r} from now on: it looks like a renamed Junk, Trash or Sent"
+        print(safe(line), flush=True)
+
+    def moved(self, subject: str, junk: str, explanation: Explanation) -> None:
         verb = "would move" if self._dry_run else "moved"
-        against = [item for item in reasons.evidence if item.contribution > 0][:REASONS_SHOWN]
-        why = ", ".join(f"{item.token!r} ({item.field})" for item in against)
-        line = f"{verb} to {junk}: {subject[:SUBJECT_CHARACTERS]!r}, {reasons.probability:.1%} spam"
-        print(safe(f"{line}: {why}"), flush=True)
+        strongest = reasons.strongest(explanation, 2 * REASONS_SHOWN)
+        why = ", ".join([it.text for it in strongest if it.contribution > 0][:REASONS_SHOWN])
+        line = f"{verb} to {junk}: {subject[:SUBJECT_CHARACTERS]!r}, {explanation.probability:.1%}"
+        print(safe(f"{line} spam: {why}"), flush=True)
 
     def skipped(self, mail: Mail, reason: str) -> None:
         warn(f"left message {mail.uid} of {mail.folder} alone: {reason}")

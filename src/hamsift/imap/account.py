@@ -1,13 +1,12 @@
 """Name an account, and get its secret without storing it."""
 
-from __future__ import annotations
-
 import getpass
 import os
 import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from hamsift.errors import InputError
@@ -25,7 +24,7 @@ class Account:
     implicit_tls: bool
 
     @classmethod
-    def parse(cls, url: str) -> Account:
+    def parse(cls, url: str) -> Self:
         """Errors never quote the URL, which may hold a password."""
         try:
             parts = urlsplit(url.strip())

@@ -1,43 +1,39 @@
 """Reach the server over verified TLS and log in, or say in one line what to do."""
 
-from __future__ import annotations
-
-import imaplib
 import ipaddress
 import os
 import socket
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from imapclient import IMAPClient, SocketTimeout
-from imapclient.exceptions import LoginError
+from imapclient.exceptions import LoginError, ProtocolError
 
+import hamsift
 from hamsift.errors import HamsiftError, InputError
 from hamsift.imap.account import Account
+from hamsift.imap.client import Client, is_refusal, is_throttling, suggested_pause
 
 _TIMEOUT = SocketTimeout(connect=15, read=120)
 # Response codes (RFC 5530) with which a server refuses a login that may work later.
-_TEMPORARY = ("[UNAVAILABLE]", "[INUSE]", "[LIMIT]", "[SERVERBUG]")
-
-# A folder's UIDs come on one line, and imaplib's own limit stops at about 140,000 of them.
-imaplib._MAXLINE = 64 * 1024 * 1024  # type: ignore[attr-defined]
+_TEMPORARY = ("[UNAVAILABLE]", "[SERVERBUG]")
 
 
 class ServerError(HamsiftError):
     """The server cannot be used just now."""
 
 
+class ThrottledError(ServerError):
+    """The server wants less traffic for a while: `seconds`, if it says how long."""
+
+    def __init__(self, account: Account, reason: str) -> None:
+        super().__init__(f"{account.host} is limiting this account for now ({reason})")
+        self.seconds = suggested_pause(reason)
+
+
 class LoginRefusedError(HamsiftError):
     """The secret is wrong. Trying it again could lock the account."""
-
-
-class _Client(IMAPClient):
-    def _poll_socket(self, sock: socket.socket, timeout: float | None = None) -> Any:
-        # News that came in one packet with IDLE's go-ahead is already buffered, where poll()
-        # cannot see it. This makes idle_check(0) read it.
-        return timeout == 0 or super()._poll_socket(sock, timeout)
 
 
 @contextmanager
@@ -50,6 +46,7 @@ def connect(account: Account, secret: str, xoauth2: bool) -> Iterator[IMAPClient
         if not account.implicit_tls:
             _start_tls(client, account)
         _log_in(client, account, secret, xoauth2)
+        _introduce(client)
         yield client
         with suppress(OSError, IMAPClient.Error):
             client.logout()
@@ -62,7 +59,7 @@ def connect(account: Account, secret: str, xoauth2: bool) -> Iterator[IMAPClient
 
 def _reach(account: Account) -> IMAPClient:
     try:
-        return _Client(
+        return Client(
             account.host,
             account.port,
             ssl=account.implicit_tls,
@@ -72,6 +69,8 @@ def _reach(account: Account) -> IMAPClient:
     except ssl.SSLError as error:
         raise _lost(account, error) from None
     except (OSError, IMAPClient.Error) as error:
+        if is_throttling(str(error)):
+            raise _lost(account, error) from None
         raise ServerError(
             f"cannot reach {account.host} on port {account.port} ({_reason(error)}): "
             "check the host name, the port and the network"
@@ -117,6 +116,8 @@ def _log_in(client: IMAPClient, account: Account, secret: str, xoauth2: bool) ->
     except LoginError as error:
         cause = error.__context__ or error
         reason = _reason(cause).replace(secret, "***")
+        if is_throttling(reason):
+            raise ThrottledError(account, reason) from None
         if isinstance(cause, IMAPClient.AbortError) or any(code in reason for code in _TEMPORARY):
             raise ServerError(f"{account.host} takes no logins now ({reason})") from None
         advice = "token" if xoauth2 else "password; you may need an app password or --xoauth2"
@@ -124,6 +125,16 @@ def _log_in(client: IMAPClient, account: Account, secret: str, xoauth2: bool) ->
             f"{account.host} refused the login of {account.user} ({reason}): "
             f"check the user name and the {advice}"
         ) from None
+
+
+def _introduce(client: IMAPClient) -> None:
+    """NetEase opens no folder for a client that has not given its name."""
+    try:
+        if client.has_capability("ID"):
+            client.id_({"name": "hamsift", "version": hamsift.__version__})
+    except IMAPClient.Error as error:
+        if not (is_refusal(error) or isinstance(error, ProtocolError)):
+            raise
 
 
 def _once(answer: str) -> Callable[[bytes], str]:
@@ -142,6 +153,8 @@ def _lost(account: Account, error: BaseException) -> ServerError:
         return ServerError(
             f"{account.host} does not speak TLS on port {account.port}: use imap:// for STARTTLS"
         )
+    if is_throttling(str(error)):
+        return ThrottledError(account, _reason(error))
     return ServerError(f"the exchange with {account.host} failed ({_reason(error)})")
 
 
@@ -149,4 +162,5 @@ def _reason(error: BaseException) -> str:
     """The system's or the server's own words, made fit for one line of a terminal."""
     words = getattr(error, "strerror", None) or (error.args[0] if error.args else "")
     text = words.decode(errors="replace") if isinstance(words, bytes) else str(words)
+    text = text.partition("\n\n")[0]  # IMAPClient may add advice for programmers.
     return "".join(c if c.isprintable() else " " for c in text).rstrip(". ")

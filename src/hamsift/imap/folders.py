@@ -1,53 +1,31 @@
-"""Decide which folders to watch, and what each one means."""
+"""Decide which folders to watch, and what each one means. No I/O."""
 
-from __future__ import annotations
-
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from hamsift.errors import InputError
+from hamsift.sources import folder_names
+from hamsift.sources.folder_names import Role, fold
 
 INBOX = "INBOX"
 
 Listing = tuple[Sequence[bytes], bytes | None, str]  # flags, separator, name
 
-
-def _names(text: str) -> list[str]:
-    return [name.strip().casefold() for name in text.split(",")]
-
-
-# For servers that do not flag their folders, and for folders that mail apps made beside those.
-_JUNK_NAMES = _names(
-    """Junk, Spam, Junk Email, Junk E-mail, Junk Mail, Junk-E-Mail, Junkmail, Bulk Mail,
-    Spamverdacht, Courrier indésirable, Indésirables, Pourriel, Correo no deseado,
-    Posta indesiderata, Lixo Eletrônico, Ongewenste e-mail, Skräppost, Roskaposti,
-    Wiadomości-śmieci, Спам, Нежелательная почта, 迷惑メール, 垃圾邮件, 垃圾郵件, 스팸"""
-)
-_IGNORED_NAMES = _names(
-    """Trash, Bin, Deleted, Deleted Items, Deleted Messages, Papierkorb, Gelöschte Elemente,
-    Gelöschte Objekte, Gelöscht, Corbeille, Éléments supprimés, Papelera, Elementos eliminados,
-    Cestino, Posta eliminata, Lixeira, Itens Excluídos, Prullenbak, Verwijderde items,
-    Papperskorg, Roskakori, Kosz, Корзина, Удаленные, ゴミ箱, ごみ箱, 已删除, 휴지통,
-    Sent, Sent Items, Sent Mail, Sent Messages, Sent-mail, Gesendet, Gesendete Elemente,
-    Gesendete Objekte, Envoyés, Éléments envoyés, Enviados, Elementos enviados, Posta inviata,
-    Itens Enviados, Verzonden, Verzonden items, Skickat, Lähetetyt, Wysłane, Отправленные,
-    送信済み, 已发送, 보낸편지함,
-    Drafts, Draft, Entwürfe, Brouillons, Borradores, Bozze, Rascunhos, Concepten, Utkast,
-    Luonnokset, Kopie robocze, Черновики, 下書き, 草稿箱, 임시보관함,
-    All Mail, Outbox, Templates, Bulk, Quarantine"""
-)
-# Exchange shows these as mail folders, and Apple's Notes keeps its notes in one.
-_NOT_MAIL = _names("Calendar, Contacts, Journal, Notes, Tasks, Sync Issues")
-_IGNORED_FLAGS = {b"\\trash", b"\\drafts", b"\\sent", b"\\all", b"\\flagged", b"\\important"}
+_ROLE_FLAGS = {b"\\trash": Role.TRASH, b"\\drafts": Role.DRAFTS, b"\\sent": Role.SENT}
+_VIEW_FLAGS = {b"\\all", b"\\flagged", b"\\important"}  # These show other folders' mail again.
 _UNSELECTABLE = {b"\\noselect", b"\\nonexistent"}
 
 
 @dataclass(frozen=True)
 class Folders:
     junk: list[str]  # Spam is moved to the first.
-    filed: list[str]  # Every other watched folder but the inbox.
+    filed: list[str]  # Where good mail is kept, besides the inbox.
+    sent: list[str]
+    special: list[str]  # Junk, Trash, Sent, Drafts and the like, without their subfolders.
     separator: str
+
+    def parent(self, folder: str) -> str:
+        return folder.rpartition(self.separator)[0]
 
     def is_under(self, folder: str, roots: Iterable[str]) -> bool:
         return any((folder + self.separator).startswith(root + self.separator) for root in roots)
@@ -66,37 +44,63 @@ class _Folder:
         rooted = len(self.path) > 1 and self.path[0] in ("inbox", "[gmail]", "[google mail]")
         return self.path[rooted:]
 
+    @property
+    def flagged_role(self) -> Role | None:
+        return next((role for flag, role in _ROLE_FLAGS.items() if flag in self.flags), None)
+
 
 def sort_folders(listing: Iterable[Listing], junk_name: str | None) -> Folders:
     """Folders under Junk, Trash and the like are ignored: a move there says nothing for sure."""
     folders = [_folder(*entry) for entry in listing if entry[2].upper() != INBOX]
     selectable = [folder for folder in folders if not folder.flags & _UNSELECTABLE]
     junk = _find_junk(selectable, junk_name)
-    roots = {folder.path for folder in folders if folder in junk or folder.flags & _IGNORED_FLAGS}
-    filed = [folder.name for folder in selectable if not _is_ignored(folder, roots)]
-    return Folders([folder.name for folder in junk], filed, junk[0].separator)
+    known = {folder.path: role for folder in folders if (role := folder.flagged_role)}
+    known |= {folder.path: Role.JUNK for folder in junk}
+    views = {folder.path for folder in folders if folder.flags & _VIEW_FLAGS}
+    filed, sent, special = [], [], []
+    for folder in selectable:
+        lineage = [folder.path[:depth] for depth in range(1, len(folder.path) + 1)]
+        roles = [known.get(path) or folder_names.role(path[-1]) for path in lineage]
+        if roles[-1]:
+            special.append(folder.name)
+        if set(roles) - {None} == {Role.SENT}:
+            sent.append(folder.name)
+        elif not any(roles) and views.isdisjoint(lineage) and _holds_own_mail(folder):
+            filed.append(folder.name)
+    return Folders([folder.name for folder in junk], filed, sent, special, junk[0].separator)
+
+
+def find_renamed(
+    folders: Folders, new: Mapping[str, int], former: Collection[int], lost: Iterable[str]
+) -> list[str]:
+    """Which of the `new` folders are special ones under another name.
+
+    Most servers keep a folder's UIDVALIDITY through a rename, so it is one of the `former` ones.
+    On the others, the sign is that a single folder has come in the place of one that is `lost`.
+    """
+    if renamed := [folder for folder, validity in new.items() if validity in former]:
+        return renamed
+    parents = {folder: folders.parent(folder) for folder in new}
+    tops = [folder for folder, parent in parents.items() if parent not in new]
+    return tops if len(tops) == 1 and parents[tops[0]] in map(folders.parent, lost) else []
 
 
 def _folder(flags: Sequence[bytes], separator: bytes | None, name: str) -> _Folder:
     between = (separator or b"\0").decode()  # No name holds a NUL.
-    path = tuple(_fold(name).split(between))
+    path = tuple(map(fold, name.split(between)))
     return _Folder(name, between, {flag.lower() for flag in flags}, path)
 
 
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _find_junk(folders: list[_Folder], junk_name: str | None) -> list[_Folder]:
-    chosen = [folder for folder in folders if _fold(folder.name) == _fold(junk_name or "")]
+    chosen = [folder for folder in folders if junk_name and fold(folder.name) == fold(junk_name)]
     if junk_name and not chosen:
         raise InputError(f"no folder {junk_name!r} can take spam: create it, or correct --junk")
     flagged = [folder for folder in folders if b"\\junk" in folder.flags]
     named = [
         folder
-        for name in _JUNK_NAMES
+        for name in folder_names.JUNK
         for folder in folders
-        if folder.place == (name,) and not folder.flags & _IGNORED_FLAGS
+        if folder.place == (name,) and not folder.flagged_role and not folder.flags & _VIEW_FLAGS
     ]
     found = {folder.name: folder for folder in chosen + flagged + named}
     if not found:
@@ -107,8 +111,5 @@ def _find_junk(folders: list[_Folder], junk_name: str | None) -> list[_Folder]:
     return list(found.values())
 
 
-def _is_ignored(folder: _Folder, roots: set[tuple[str, ...]]) -> bool:
-    return folder.place[0] in _NOT_MAIL or any(
-        part in _IGNORED_NAMES or part in _JUNK_NAMES or folder.path[:depth] in roots
-        for depth, part in enumerate(folder.path, 1)
-    )
+def _holds_own_mail(folder: _Folder) -> bool:
+    return folder.place[0] not in folder_names.NOT_MAIL and folder_names.ALL_MAIL not in folder.path

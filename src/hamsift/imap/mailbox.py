@@ -4,11 +4,9 @@ Folders are opened read-only except to move, bodies are fetched with PEEK, and E
 names its UIDs, so nothing here can mark mail read or remove a message that was not copied.
 """
 
-from __future__ import annotations
-
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +14,8 @@ from imapclient import IMAPClient
 from imapclient.exceptions import ProtocolError
 
 from hamsift.errors import LimitError
+from hamsift.imap import rules
+from hamsift.imap.client import blames_message
 from hamsift.imap.connection import ServerError
 from hamsift.imap.folders import INBOX, Folders, sort_folders
 from hamsift.limits import MESSAGE_BYTES
@@ -24,6 +24,8 @@ BATCH_MESSAGES = 500  # Keeps a command under the 8,192 bytes that RFC 7162 advi
 BATCH_BYTES = 8 * 1024 * 1024
 FETCH_TRIES = 2
 POLL_SECONDS = 5
+
+_DETAILS = ["FLAGS", "INTERNALDATE", "RFC822.SIZE"]
 
 
 class Snapshot(NamedTuple):
@@ -34,11 +36,17 @@ class Snapshot(NamedTuple):
     uid_mark: int
 
 
+class Details(NamedTuple):
+    flags: frozenset[bytes]  # in lower case
+    received: float
+    size: int
+
+
 @dataclass(frozen=True)
 class Mail:
     folder: str
     uid: int
-    flags: frozenset[bytes]  # in lower case
+    flags: frozenset[bytes]
     received: float
     body: bytes | None  # None if it is too large to fetch
 
@@ -49,17 +57,21 @@ class Mail:
         return self.body
 
 
-def is_refusal(error: Exception) -> bool:
-    """Whether the server said no to one command, and the connection is still good."""
-    return type(error) in (IMAPClient.Error, IMAPClient.ReadOnlyError)
-
-
 class Mailbox:
-    def __init__(self, client: IMAPClient, failed_fetches: Counter[tuple[str, int]]) -> None:
+    def __init__(
+        self,
+        client: IMAPClient,
+        failed_fetches: Counter[tuple[str, int]],
+        note_download: Callable[[int], None],
+    ) -> None:
         self._client = client
-        self._failed_fetches = failed_fetches
         self._client.normalise_times = False
+        self._failed_fetches = failed_fetches
+        self._note_download = note_download
+        self._message_limit = _message_limit(client.capabilities())
         self._listed: dict[str, Snapshot] = {}
+        self._pages: dict[str, list[list[str]]] = {}
+        self._keywords: list[bytes] = []  # those in use in the folder that is open
 
     def folders(self, junk_name: str | None) -> Folders:
         """The user's own folders: shared ones hold other people's judgement."""
@@ -70,10 +82,20 @@ class Mailbox:
         listing = self._client.list_folders()
         return sort_folders((row for row in listing if not row[2].startswith(foreign)), junk_name)
 
+    def validity(self, folder: str) -> int:
+        return self._select(folder).validity
+
     def contents(self, folder: str) -> tuple[int, set[int]]:
         """UIDVALIDITY and the UIDs. Some apps only flag what they move, so that is gone too."""
-        snapshot = self._listed[folder] = self._select(folder)
-        return snapshot.validity, set(self._client.search("UNDELETED") if snapshot.messages else ())
+        snapshot = self._select(folder)
+        self._pages[folder] = self._paginate(snapshot.messages)
+        uids = self._search(folder)
+        self._listed[folder] = snapshot
+        return snapshot.validity, uids
+
+    def is_listed(self, folder: str) -> bool:
+        """Whether `contents` has been had on this connection, as all that follows needs."""
+        return folder in self._listed
 
     def inbox_changed(self) -> bool:
         """Since its contents were last asked for."""
@@ -81,27 +103,44 @@ class Mailbox:
 
     def read_uids(self, folder: str) -> set[int]:
         self._reopen(folder)
-        return set(self._client.search(["UNDELETED", "SEEN"]))
+        return self._search(folder, "SEEN")
+
+    def marked_uids(self, folder: str, *, in_junk: bool) -> set[int]:
+        """The messages whose $Junk or $NotJunk disagrees with the folder."""
+        self._reopen(folder)
+        junk, not_junk = (
+            [keyword.decode() for keyword in self._keywords if keyword.lower() in spellings]
+            for spellings in (rules.JUNK_KEYWORDS, rules.NOT_JUNK_KEYWORDS)
+        )
+        against, agreeing = (not_junk, junk) if in_junk else (junk, not_junk)
+        lacking = [word for keyword in agreeing for word in ("UNKEYWORD", keyword)]
+        return {uid for mark in against for uid in self._search(folder, "KEYWORD", mark, *lacking)}
+
+    def details(self, folder: str, uids: Sequence[int]) -> Iterator[dict[int, Details]]:
+        """In batches, of those of the messages that still exist."""
+        for chunk in self._chunks(folder, uids):
+            found = self._fetch(folder, chunk, _DETAILS)
+            yield {uid: _details(item) for uid, item in found.items()}
+
+    def headers(self, folder: str, uids: Sequence[int]) -> Iterator[dict[int, bytes]]:
+        """Likewise."""
+        for chunk in self._chunks(folder, uids):
+            yield self._download(folder, chunk, "HEADER")
 
     def fetch(self, folder: str, uids: Sequence[int]) -> Iterator[Mail]:
         """Stream those of the messages that still exist."""
-        if uids:
-            self._reopen(folder)
-        for chunk in _chunks(uids):
-            facts = self._fetch(folder, chunk, ["FLAGS", "INTERNALDATE", "RFC822.SIZE"])
-            sizes = {uid: item.get(b"RFC822.SIZE") or 0 for uid, item in facts.items()}
-            for batch in _batches(sizes):
-                wanted = [uid for uid in batch if sizes[uid] <= MESSAGE_BYTES]
-                bodies = self._fetch(folder, wanted, ["BODY.PEEK[]"])
+        for details in self.details(folder, uids):
+            for batch in _batches(details):
+                wanted = [uid for uid in batch if details[uid].size <= MESSAGE_BYTES]
+                bodies = self._download(folder, wanted, "")
                 for uid in batch:
-                    raw = bodies.pop(uid, {}).get(b"BODY[]")
-                    if raw is not None or sizes[uid] > MESSAGE_BYTES:
-                        yield _mail(folder, uid, facts[uid], raw)
+                    flags, received, size = details[uid]
+                    if uid in bodies or size > MESSAGE_BYTES:
+                        yield Mail(folder, uid, flags, received, bodies.pop(uid, None))
 
     def move(self, uids: Sequence[int], junk: str) -> None:
         """Move messages out of the inbox."""
-        for chunk in _chunks(uids):
-            self._reopen(INBOX, readonly=False)
+        for chunk in self._chunks(INBOX, uids, readonly=False):
             if self._client.has_capability("MOVE"):
                 self._client.move(chunk, junk)
             else:
@@ -110,8 +149,7 @@ class Mailbox:
 
     def finish_move(self, uids: Sequence[int]) -> None:
         """Drop the inbox's originals of messages that are safely in Junk."""
-        for chunk in _chunks(uids):
-            self._reopen(INBOX, readonly=False)
+        for chunk in self._chunks(INBOX, uids, readonly=False):
             self._client.delete_messages(chunk, silent=True)
             # Without UIDPLUS they stay flagged: a bare EXPUNGE would take the user's mail too.
             if self._client.has_capability("UIDPLUS"):
@@ -133,6 +171,7 @@ class Mailbox:
         reply = self._client.select_folder(folder, readonly)
         if b"UIDVALIDITY" not in reply:
             raise ProtocolError("the server gave no UIDVALIDITY")
+        self._keywords = reply.get(b"FLAGS", [])
         # Without UIDNEXT, the highest UID shows whether one message has replaced another.
         messages = reply.get(b"EXISTS", 0)
         last = reply.get(b"UIDNEXT") or (messages and max(self._client.search("UID *"), default=0))
@@ -141,6 +180,39 @@ class Mailbox:
     def _reopen(self, folder: str, readonly: bool = True) -> None:
         if self._select(folder, readonly).validity != self._listed[folder].validity:
             raise ServerError(f"the server renumbered {folder!r} while it was in use")
+
+    def _paginate(self, messages: int) -> list[list[str]]:
+        """Search keys that cut the open folder into parts that the server will search whole.
+
+        Under MESSAGELIMIT (RFC 9738), a search looks only at so many of the highest UIDs.
+        """
+        if not (messages and self._message_limit):
+            return [[]] if messages else []
+        pages, top = [], "*"
+        while top != "0" and (uids := self._client.search(f"UID 1:{top}")):
+            pages.append(["UID", f"{min(uids)}:{max(uids)}"])
+            top = str(min(uids) - 1)
+        return pages
+
+    def _search(self, folder: str, *keys: str) -> set[int]:
+        searches = (" ".join([*page, "UNDELETED", *keys]) for page in self._pages[folder])
+        return {uid for search in searches for uid in self._client.search(search)}
+
+    def _chunks(
+        self, folder: str, uids: Sequence[int], readonly: bool = True
+    ) -> Iterator[Sequence[int]]:
+        """Open the folder, unless there is nothing to do, and cut the work into commands."""
+        if uids:
+            self._reopen(folder, readonly)
+        size = min(BATCH_MESSAGES, self._message_limit or BATCH_MESSAGES)
+        return (uids[start : start + size] for start in range(0, len(uids), size))
+
+    def _download(self, folder: str, uids: Sequence[int], section: str) -> dict[int, bytes]:
+        found = self._fetch(folder, uids, [f"BODY.PEEK[{section}]"])
+        name = f"BODY[{section}]".encode()
+        parts = {uid: item[name] for uid, item in found.items() if item.get(name) is not None}
+        self._note_download(sum(map(len, parts.values())))
+        return parts
 
     def _fetch(self, folder: str, uids: Sequence[int], items: list[str]) -> dict[int, Any]:
         """Servers hang up on a message that they cannot read, and it must not hold up the rest.
@@ -155,26 +227,28 @@ class Mailbox:
             return {}
         try:
             return self._client.fetch(uids, items)
-        except IMAPClient.Error:
-            self._failed_fetches.update((folder, uid) for uid in uids)
+        except IMAPClient.Error as error:
+            if blames_message(error):
+                self._failed_fetches.update((folder, uid) for uid in uids)
             raise
 
 
-def _mail(folder: str, uid: int, facts: dict[bytes, Any], raw: bytes | None) -> Mail:
-    flags = frozenset(flag.lower() for flag in facts.get(b"FLAGS", ()) if isinstance(flag, bytes))
-    date = facts.get(b"INTERNALDATE")
-    return Mail(folder, uid, flags, date.timestamp() if date else time.time(), raw)
+def _message_limit(capabilities: Sequence[bytes]) -> int | None:
+    """How many messages the server handles in one command."""
+    limits = (capability.removeprefix(b"MESSAGELIMIT=") for capability in capabilities)
+    return next((int(limit) for limit in limits if limit.isdigit()), None)
 
 
-def _chunks(uids: Sequence[int]) -> Iterator[Sequence[int]]:
-    for start in range(0, len(uids), BATCH_MESSAGES):
-        yield uids[start : start + BATCH_MESSAGES]
+def _details(item: dict[bytes, Any]) -> Details:
+    flags = frozenset(flag.lower() for flag in item.get(b"FLAGS", ()) if isinstance(flag, bytes))
+    date = item.get(b"INTERNALDATE")
+    return Details(flags, date.timestamp() if date else time.time(), item.get(b"RFC822.SIZE") or 0)
 
 
-def _batches(sizes: dict[int, int]) -> Iterator[list[int]]:
+def _batches(details: dict[int, Details]) -> Iterator[list[int]]:
     batch: list[int] = []
     total = 0
-    for uid, size in sizes.items():
+    for uid, (_, _, size) in details.items():
         if batch and total + size > BATCH_BYTES:
             yield batch
             batch, total = [], 0

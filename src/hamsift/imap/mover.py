@@ -1,12 +1,11 @@
 """Judge new mail and move the spam, recording each move before it is made."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 
 from hamsift.errors import InputError
 from hamsift.filter import Filter
+from hamsift.imap import rules
 from hamsift.imap.folders import INBOX
 from hamsift.imap.mailbox import Mail, Mailbox
 from hamsift.imap.report import Report
@@ -22,11 +21,18 @@ _HANDLED = {b"\\answered", b"\\flagged", b"\\deleted"}
 
 class Mover:
     def __init__(
-        self, mailbox: Mailbox, state: State, model: Filter, report: Report, dry_run: bool
+        self,
+        mailbox: Mailbox,
+        state: State,
+        model: Filter,
+        user: str,
+        report: Report,
+        dry_run: bool,
     ) -> None:
         self._mailbox = mailbox
         self._state = state
         self._model = model
+        self._user = user
         self._report = report
         self._dry_run = dry_run
 
@@ -76,12 +82,13 @@ class Mover:
 
     def _case_against(self, mail: Mail) -> tuple[str, Explanation] | None:
         """The subject and the reasons, if the message is to be moved."""
-        if mail.flags & _HANDLED:
+        marked_not_junk = rules.is_marked_against(mail.flags, in_junk=True)
+        if marked_not_junk or mail.flags & _HANDLED:
             return None
         try:
-            is_spam = self._model.classify(mail.raw).label == "spam"
+            is_spam = self._model.classify(mail.raw, self._user).label == "spam"
             if is_spam and self._model.label_of(mail.raw) != "ham":
-                return read(mail.raw).subject, self._model.explain(mail.raw)
+                return read(mail.raw).subject, self._model.explain(mail.raw, self._user)
         except InputError as error:
             self._report.skipped(mail, str(error))
         return None

@@ -1,6 +1,4 @@
-"""What the IMAP door tells whoever runs it."""
-
-from __future__ import annotations
+"""What `hamsift imap` tells whoever runs it."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -19,7 +17,11 @@ class Report(Protocol):
 
     def learned(self, lessons: Mapping[str, int], first_run: bool) -> None: ...
 
-    def moved(self, subject: str, junk: str, reasons: Explanation) -> None: ...
+    def postponed(self, messages: int) -> None: ...
+
+    def set_aside(self, folder: str) -> None: ...
+
+    def moved(self, subject: str, junk: str, explanation: Explanation) -> None: ...
 
     def skipped(self, mail: Mail, reason: str) -> None: ...
 

@@ -1,53 +1,19 @@
-"""What hamsift remembers of one account for one model: a small SQLite file that holds no mail.
+"""What hamsift remembers of one account for one model: folder names, UIDs and hashes, no mail.
 
 It can be committed between any two messages, and the next pass carries on from there.
 """
 
-from __future__ import annotations
-
-import fcntl
-import hashlib
-import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-import platformdirs
+from hamsift.imap.budget import Download
+from hamsift.imap.rules import DAY, IN_JUNK, LESSONS, Status, Task
 
-from hamsift.errors import HamsiftError
-from hamsift.imap.account import Account
-from hamsift.imap.rules import IN_JUNK, LESSONS, Status, Task
-
-FORMAT = 1
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE account (first_run_ended REAL);
-INSERT INTO account VALUES (NULL);
-CREATE TABLE folders (folder TEXT PRIMARY KEY, validity INTEGER NOT NULL, junk INTEGER NOT NULL);
--- Every UIDVALIDITY that a Junk folder has had. A renamed folder takes its own along.
-CREATE TABLE junk_validities (validity INTEGER PRIMARY KEY);
--- `owed` is set while the status calls for a lesson that the model may not have had.
-CREATE TABLE messages (
-    key BLOB PRIMARY KEY, status TEXT NOT NULL, owed INTEGER NOT NULL, received REAL NOT NULL,
-    size INTEGER NOT NULL
-) WITHOUT ROWID;
-CREATE INDEX owed_messages ON messages (owed) WHERE owed;
--- `uid` is NULL while a renumbered folder is read again, and `key` for mail past a limit.
-CREATE TABLE copies (
-    folder TEXT NOT NULL, uid INTEGER, key BLOB, task TEXT, noticed REAL NOT NULL,
-    UNIQUE (folder, uid)
-);
-CREATE INDEX copies_by_key ON copies (key, folder, uid);
-CREATE INDEX copies_by_task ON copies (task) WHERE task IS NOT NULL;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+_HOUR = 60 * 60
 _COPIES = """
-SELECT folder, uid, key, status, noticed, junk
+SELECT folder, uid, key, status, noticed, junk, received, size
 FROM copies JOIN messages USING (key) JOIN folders USING (folder) WHERE uid IS NOT NULL AND
 """
 
@@ -59,63 +25,21 @@ class Copy(NamedTuple):
     status: Status
     noticed: float
     in_junk: bool
+    received: float
+    size: int
 
 
-@contextmanager
-def open_state(account: Account, model: str, *, dry_run: bool) -> Iterator[State]:
-    """Lock the account and open its state. A dry run gets a copy in memory, and no lock."""
-    folder = platformdirs.user_data_path("hamsift") / "imap"
-    name = _digest(str(account).casefold())
-    path = folder / f"{name}-{_digest(model)}.db"
-    try:
-        with ExitStack() as stack:
-            if not dry_run:
-                for directory in (folder.parent, folder):
-                    directory.mkdir(0o700, parents=True, exist_ok=True)
-                stack.enter_context(_lock(folder / f"{name}.lock", account))
-            database = stack.enter_context(closing(_connect(path, dry_run)))
-            [(version,)] = database.execute("PRAGMA user_version")
-            if version == 0:
-                database.executescript(_SCHEMA)
-            elif version != FORMAT:
-                raise HamsiftError(f"{path} is from a newer hamsift: upgrade this one")
-            yield State(database)
-    except sqlite3.Error as error:
-        raise HamsiftError(
-            f"cannot use {path} ({error}): if it is damaged, remove it to make a new first run"
-        ) from None
+class Sighting(NamedTuple):
+    """When a copy was first listed, and whether that was at the first look at the account."""
 
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
-
-
-@contextmanager
-def _lock(path: Path, account: Account) -> Iterator[None]:
-    with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600), "w") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise HamsiftError(
-                f"another 'hamsift imap' is filtering {account}: stop it, or let it finish"
-            ) from None
-        yield
-
-
-def _connect(path: Path, dry_run: bool) -> sqlite3.Connection:
-    if not dry_run:
-        os.close(os.open(path, os.O_CREAT, 0o600))
-        return sqlite3.connect(path)
-    copy = sqlite3.connect(":memory:")
-    if path.exists():
-        with closing(sqlite3.connect(path)) as original:
-            original.backup(copy)
-    return copy
+    noticed: float
+    old: bool
 
 
 class State:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run = database.execute
+        self._run_many = database.executemany
         self.commit = database.commit
         self.rollback = database.rollback
 
@@ -126,34 +50,62 @@ class State:
         rows = self._run(f"{_COPIES} {condition}", values)
         return sorted(Copy(*row)._replace(status=Status(row[3])) for row in rows)
 
-    def first_run_ended(self) -> float | None:
-        return self._column("SELECT first_run_ended FROM account")[0]
+    # The account
+
+    def end_first_look(self) -> None:
+        self._run("UPDATE account SET listed = 1 WHERE NOT listed")
+
+    def new_since(self) -> float | None:
+        """Mail that was received after this is judged. None during the first run."""
+        return self._column("SELECT new_since FROM account")[0]
 
     def end_first_run(self) -> None:
-        self._run("UPDATE account SET first_run_ended = ?", (time.time(),))
+        """Mail from Junk's backlog is never new, since we would not know it if it were rescued."""
+        now = time.time()
+        [unknown] = self._column("SELECT max(received) FROM backlog WHERE junk = 1")
+        since = max(now - DAY, min(unknown or 0, now))  # The server's clock may be off.
+        self._run("UPDATE account SET new_since = ?", (since,))
+
+    def note_download(self, size: int) -> None:
+        self._run(
+            "INSERT INTO downloads VALUES (?1, ?2) "
+            "ON CONFLICT (hour) DO UPDATE SET bytes = bytes + ?2",
+            (time.time() // _HOUR, size),
+        )
+        self._run("DELETE FROM downloads WHERE hour < ?", (_hour_a_day_ago(),))
+
+    def downloaded(self) -> float:
+        """Bytes, in the last 24 hours."""
+        query = "SELECT total(bytes) FROM downloads WHERE hour >= ?"
+        return self._column(query, _hour_a_day_ago())[0]
 
     # Folders
 
-    def junk_folders(self) -> list[str]:
-        return self._column("SELECT folder FROM folders WHERE junk")
+    def folders(self) -> dict[str, int]:
+        """Each folder that has been compared, and its UIDVALIDITY."""
+        return dict(self._run("SELECT folder, validity FROM folders"))
 
-    def was_junk(self, folder: str, validity: int) -> bool:
-        """Whether a folder is new, and has the UIDVALIDITY of a Junk folder."""
-        same = "SELECT 1 FROM folders WHERE folder = ? AND validity = ?"
-        junk = "SELECT 1 FROM junk_validities WHERE validity = ?"
-        return not self._column(same, folder, validity) and bool(self._column(junk, validity))
+    def special_names(self) -> list[str]:
+        return self._column("SELECT DISTINCT folder FROM special_folders WHERE folder NOT NULL")
 
-    def set_folder(self, folder: str, validity: int, junk: bool) -> None:
-        self._run("REPLACE INTO folders VALUES (?, ?, ?)", (folder, validity, junk))
-        if junk:
-            self._run("REPLACE INTO junk_validities VALUES (?)", (validity,))
+    def special_validities(self) -> set[int]:
+        return set(self._column("SELECT validity FROM special_folders"))
+
+    def set_special(self, validities: Mapping[str, int]) -> list[str]:
+        """Note the special folders. Returns those that have just gone, or been replaced."""
+        before = set(self._run("SELECT folder, validity FROM special_folders WHERE present"))
+        now = set(validities.items())
+        for row in before ^ now:
+            self._run("REPLACE INTO special_folders VALUES (?, ?, ?)", (*row, row in now))
+        return [folder for folder, _ in before - now]
 
     def keep_only(self, folders: list[str]) -> None:
-        for folder in set(self._column("SELECT folder FROM folders")) - set(folders):
-            self._run("DELETE FROM copies WHERE folder = ?", (folder,))
+        for folder in self.folders().keys() - set(folders):
+            for table in ("copies", "backlog", "folders"):
+                self._run(f"DELETE FROM {table} WHERE folder = ?", (folder,))
 
     def compare(
-        self, folder: str, validity: int, junk: bool, uids: set[int]
+        self, folder: str, validity: int, junk: bool, uids: set[int], now: float
     ) -> tuple[list[int], bool]:
         """Forget the copies that have gone. Returns the new UIDs, and whether anything changed."""
         before = self._run("SELECT validity, junk FROM folders WHERE folder = ?", (folder,))
@@ -161,15 +113,28 @@ class State:
         if was_junk != junk:
             self._run("DELETE FROM copies WHERE folder = ?", (folder,))
         if (old_validity, was_junk) != (validity, junk):
+            if junk:
+                self._note_leaving_junk(now, "folder = ?", folder)
             self._run("UPDATE copies SET uid = NULL WHERE folder = ?", (folder,))
-            self.set_folder(folder, validity, junk)
-        known = dict(self._run("SELECT uid, task FROM copies WHERE folder = ?", (folder,)))
-        for uid in known.keys() - uids - {None}:
+            self._run("DELETE FROM backlog WHERE folder = ?", (folder,))
+            self._run("REPLACE INTO folders VALUES (?, ?, ?)", (folder, validity, junk))
+        query = """
+            SELECT uid, task FROM copies WHERE folder = ?1 AND uid IS NOT NULL
+            UNION ALL SELECT uid, NULL FROM backlog WHERE folder = ?1"""
+        known = dict(self._run(query, (folder,)))
+        for uid in known.keys() - uids:
+            if junk:
+                self._note_leaving_junk(now, "folder = ? AND uid = ?", folder, uid)
             if known[uid] in (Task.MOVE, Task.TIDY):
                 self.set_task(folder, uid, Task.TIDY)
             else:
                 self.drop_copy(folder, uid)
+                self._run("DELETE FROM backlog WHERE folder = ? AND uid = ?", (folder, uid))
         return sorted(uids - known.keys()), uids != known.keys()
+
+    def _note_leaving_junk(self, now: float, condition: str, *values: object) -> None:
+        keys = f"SELECT key FROM copies WHERE {condition}"
+        self._run(f"UPDATE messages SET left_junk = ? WHERE key IN ({keys})", (now, *values))
 
     def renumber(self, folder: str, uid: int, key: bytes) -> bool:
         """Give a copy its new UID, if the folder held it before it was renumbered."""
@@ -178,14 +143,56 @@ class State:
         return self._run(update, (uid, key, folder)).rowcount > 0
 
     def end_renumbering(self, folder: str) -> None:
-        self.drop_copy(folder, None)
+        """Forget the copies that have not turned up again, once the whole folder has been read."""
+        if not self._column("SELECT 1 FROM backlog WHERE folder = ? LIMIT 1", folder):
+            self.drop_copy(folder, None)
+
+    # The backlog
+
+    def add_to_backlog(self, folder: str, uids: Iterable[int], junk: bool, now: float) -> None:
+        insert = "INSERT INTO backlog SELECT ?, ?, ?, NOT listed, ?, NULL, NULL FROM account"
+        self._run_many(insert, ((folder, uid, junk, now) for uid in uids))
+
+    def undated(self, folder: str) -> list[int]:
+        query = "SELECT uid FROM backlog INDEXED BY undated WHERE folder = ? AND received IS NULL"
+        return self._column(query, folder)
+
+    def set_date(self, folder: str, uid: int, received: float, size: int) -> None:
+        update = "UPDATE backlog SET received = ?, size = ? WHERE folder = ? AND uid = ?"
+        self._run(update, (received, size, folder, uid))
+
+    def backlog(self, *, junk: bool, old: bool, since: float | None = None) -> Iterator[Download]:
+        """Newest first."""
+        query = """
+            SELECT folder, uid, size FROM backlog WHERE junk = ? AND old = ? AND received > ?
+            ORDER BY received DESC, uid DESC"""
+        after = float("-inf") if since is None else since
+        return map(Download._make, self._run(query, (junk, old, after)))
+
+    def backlog_size(self) -> int:
+        return self._column("SELECT count(*) FROM backlog WHERE received IS NOT NULL")[0]
+
+    def take_from_backlog(self, folder: str, uid: int) -> Sighting:
+        row = "FROM backlog WHERE folder = ? AND uid = ?"
+        [sighting] = self._run(f"SELECT noticed, old {row}", (folder, uid))
+        self._run(f"DELETE {row}", (folder, uid))
+        return Sighting(*sighting)
 
     # Copies
 
-    def add_copy(self, folder: str, uid: int, key: bytes | None, task: Task | None) -> None:
-        self._run(
-            "INSERT INTO copies VALUES (?, ?, ?, ?, ?)", (folder, uid, key, task, time.time())
-        )
+    def add_copy(
+        self,
+        folder: str,
+        uid: int,
+        key: bytes | None = None,
+        task: Task | None = None,
+        marked: bool = False,
+    ) -> None:
+        row = (folder, uid, key, task, time.time(), marked)
+        self._run("INSERT INTO copies VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def copy(self, folder: str, uid: int) -> Copy | None:
+        return next(iter(self._copies("folder = ? AND uid = ?", folder, uid)), None)
 
     def drop_copy(self, folder: str, uid: int | None) -> None:
         self._run("DELETE FROM copies WHERE folder = ? AND uid IS ?", (folder, uid))
@@ -196,19 +203,25 @@ class State:
     def with_task(self, task: Task) -> list[Copy]:
         return self._copies("task = ?", task)
 
+    def marked_uids(self, folder: str) -> set[int]:
+        query = "SELECT uid FROM copies WHERE folder = ? AND marked AND uid IS NOT NULL"
+        return set(self._column(query, folder))
+
+    def set_marked(self, folder: str, uid: int, marked: bool) -> None:
+        update = "UPDATE copies SET marked = ? WHERE folder = ? AND uid = ?"
+        self._run(update, (marked, folder, uid))
+
     def copies_in_junk(self, key: bytes, since: float = 0) -> int:
         return len(self._copies("key = ? AND junk AND noticed >= ?", key, since))
-
-    def keys_in_junk(self) -> set[bytes]:
-        return set(self._column("SELECT key FROM folders JOIN copies USING (folder) WHERE junk"))
 
     def waiting_since(self, moment: float) -> list[Copy]:
         return self._copies("status = ? AND received <= ?", Status.WAITING, moment)
 
     def owed(self) -> list[Copy]:
-        """One copy of each message whose lesson is owed, from the side that the lesson is about."""
+        """One copy of each message whose lesson is owed: if it can be, from the lesson's side."""
         copies = self._copies("key IN (SELECT key FROM messages WHERE owed)")
-        return list({c.key: c for c in copies if c.in_junk == (c.status in IN_JUNK)}.values())
+        copies.sort(key=lambda copy: copy.in_junk == (copy.status in IN_JUNK))
+        return list({copy.key: copy for copy in copies}.values())
 
     # Messages
 
@@ -216,14 +229,22 @@ class State:
         found = self._column("SELECT status FROM messages WHERE key = ?", key)
         return Status(found[0]) if found else None
 
+    def count(self, status: Status) -> int:
+        return self._column("SELECT count(*) FROM messages WHERE status = ?", status)[0]
+
     def add_message(self, key: bytes, status: Status, received: float, size: int) -> None:
         row = (key, status, status in LESSONS, received, size)
-        self._run("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)
+        self._run("INSERT INTO messages VALUES (?, ?, ?, ?, ?, 0)", row)
 
     def received_again(self, key: bytes, received: float, size: int) -> bool:
         """Note and tell if an unedited copy is newer than all before. A move keeps the date."""
         update = "UPDATE messages SET received = ?2 WHERE key = ?1 AND received < ?2 AND size = ?3"
         return self._run(update, (key, received, size)).rowcount > 0
+
+    def was_in_junk(self, key: bytes, moment: float) -> bool:
+        """Whether Junk had the message until that moment, or later."""
+        left = self._column("SELECT 1 FROM messages WHERE key = ? AND left_junk >= ?", key, moment)
+        return bool(left or self.copies_in_junk(key))
 
     def set_status(self, key: bytes, status: Status) -> None:
         row = (status, status in LESSONS, key)
@@ -235,3 +256,8 @@ class State:
     def owe_everything(self) -> None:
         for status in LESSONS:
             self._run("UPDATE messages SET owed = 1 WHERE status = ?", (status,))
+        self._run("DELETE FROM copies WHERE key IS NULL")  # Sent is read again too.
+
+
+def _hour_a_day_ago() -> float:
+    return (time.time() - DAY) // _HOUR

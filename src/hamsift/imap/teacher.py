@@ -4,26 +4,24 @@ A lesson is committed to the state as owed, then learned, then marked as taught.
 still owed after a crash is fetched and learned again, which changes nothing if it was learned.
 """
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from hamsift.engine.training import COMMIT_LESSONS
 from hamsift.errors import InputError
 from hamsift.filter import Filter, make_lesson
+from hamsift.imap.account import Account
 from hamsift.imap.mailbox import Mail
 from hamsift.imap.report import Report
 from hamsift.imap.rules import DELIBERATE, LESSONS, Status
 from hamsift.imap.state import State
-
-if TYPE_CHECKING:
-    from hamsift.store.lesson import Lesson
+from hamsift.store.lesson import Lesson
 
 
 class Teacher:
-    def __init__(self, model: Filter, state: State, report: Report) -> None:
+    def __init__(self, model: Filter, account: Account, state: State, report: Report) -> None:
         self._model = model
+        self._account = account
         self._state = state
         self._report = report
         self._keys: list[bytes] = []
@@ -44,12 +42,20 @@ class Teacher:
         if len(self._keys) >= COMMIT_LESSONS:
             self.flush()
 
+    def abandon(self) -> None:
+        """Drop what has not been committed, which the next pass will find again."""
+        self._state.rollback()
+        self._keys, self._lessons = [], {}
+
     def flush(self) -> None:
+        keys, lessons = self._keys, list(self._lessons.values())
+        self._keys, self._lessons = [], {}
         self._state.commit()
-        lessons = list(self._lessons.values())
-        self._model.learn_lessons(lessons)
+        self._model.learn_lessons(lessons, by=str(self._account))
         self.learned.update("spam" if lesson.spam else "ham" for lesson in lessons)
-        for key in self._keys:
+        for key in keys:
             self._state.mark_taught(key)
         self._state.commit()
-        self._keys, self._lessons = [], {}
+
+    def trust_recipients(self, sent: Iterable[bytes]) -> None:
+        self._model.senders.learn_sent_many(sent, self._account.user)

@@ -75,7 +75,21 @@ _ROLES = {
 # Gmail's view of every message, sent ones too.
 ALL_MAIL = fold("All Mail")
 # Exchange shows these as mail folders, and Apple's Notes keeps its notes in one.
-NOT_MAIL = _names("Calendar, Contacts, Journal, Notes, Tasks, Sync Issues")
+NOT_MAIL = _names(
+    """Calendar, Kalender, Calendrier, Calendario, Calendário, Agenda, Kalenteri, Kalendarz,
+    Kalendář, Naptár, Takvim, Ημερολόγιο, Календарь, Календар, 予定表, 日历, 行事曆, 일정,
+    Contacts, Kontakte, Contactos, Contatos, Contatti, Contactpersonen, Kontakter,
+    Kontaktpersoner, Yhteystiedot, Kontakty, Névjegyalbum, Kişiler, Επαφές, Контакты, Контакти,
+    連絡先, 联系人, 連絡人, 연락처,
+    Tasks, Aufgaben, Tâches, Tareas, Tarefas, Attività, Taken, Uppgifter, Opgaver, Oppgaver,
+    Tehtävät, Zadania, Úkoly, Feladatok, Görevler, Εργασίες, Задачи, Завдання, タスク, 任务, 작업,
+    Notes, Notizen, Notas, Note, Notities, Anteckningar, Noter, Notater, Muistiinpanot, Notatki,
+    Poznámky, Feljegyzések, Notlar, Σημειώσεις, Заметки, Нотатки, メモ, 便笺, 記事, 메모,
+    Journal, Diario, Diário, Logboek, Dziennik, Deník, Дневник, 日记,
+    Sync Issues, Synchronisierungsprobleme, Problèmes de synchronisation,
+    Problemas de sincronización, Problemi di sincronizzazione, Synchronisatieproblemen,
+    Ошибки синхронизации, 同期の問題, 同步问题"""
+)
 GMAIL_CHATS = _names("Chat, Chats")
 # Gmail's labels for ordinary mail, in the languages whose spam and trash are known above.
 GMAIL_ORDINARY = _names(
