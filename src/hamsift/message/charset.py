@@ -48,6 +48,7 @@ _ESCAPE = cython.declare(uchar, 27)
 # Lone accents and signs are Western. Other charsets put 8-bit bytes closer together than this.
 _NEARBY = cython.declare(Py_ssize_t, 16)
 _SAMPLE_BYTES = cython.declare(Py_ssize_t, 2000)
+_QUICK_SAMPLE_BYTES = cython.declare(Py_ssize_t, 200)
 _LONGEST_SAMPLE = cython.declare(Py_ssize_t, 100_000)
 
 
@@ -102,7 +103,7 @@ def _decode_as_browser(data: bytes, label: str, assumed: str) -> str:
 
 @cython.cfunc
 def _guess(data: bytes, assumed: str) -> str:
-    sample = _sample(data)
+    sample = _sample(data, _QUICK_SAMPLE_BYTES if assumed == QUICK_GUESS else _SAMPLE_BYTES)
     if sample and b"\x1b$" not in sample and _is_utf8(sample):
         return "utf-8"
     if assumed not in (BEST_GUESS, QUICK_GUESS):
@@ -127,7 +128,7 @@ def _is_utf8(sample: bytes) -> bint:
 
 
 @cython.cfunc
-def _sample(data: bytes) -> bytes:
+def _sample(data: bytes, length: Py_ssize_t) -> bytes:
     """Return the text from the first place where a detector has something to go on, if any."""
     start: p_const_uchar = data
     size = len(data)
@@ -136,11 +137,9 @@ def _sample(data: bytes) -> bytes:
         if start[at] > 127 or start[at] == _ESCAPE:
             if at - last < _NEARBY or start[at] == _ESCAPE:
                 first = last if at - last < _NEARBY else at
-                while (
-                    first > max(at - _SAMPLE_BYTES // 10, 0) and ord(" ") <= start[first - 1] <= 127
-                ):
+                while first > max(at - length // 10, 0) and ord(" ") <= start[first - 1] <= 127:
                     first -= 1
-                end = min(at + _SAMPLE_BYTES, size)
+                end = min(at + length, size)
                 # So that no character is cut.
                 while end < size and start[end] >= ord("0") and end - at < _LONGEST_SAMPLE:
                     end += 1

@@ -35,6 +35,8 @@ _NOT_TEXT = cython.declare(
     tuple, ("text/rfc822-headers", "text/css", "text/calendar", "text/x-vcalendar")
 )
 _LARGEST_ENCODED_PDF = cython.declare(Py_ssize_t, limits.PDF_BYTES * 3 // 2)
+# Outlook writes the text of its RTF, which is slow to read, into the mail too.
+_SHORTEST_COPY = cython.declare(Py_ssize_t, 200)
 _read_html = cython.declare(object, None)
 
 
@@ -118,7 +120,9 @@ class _Reading:
     def add_texts(self, parts: list[Part], attached: bint, depth: Py_ssize_t) -> bint:
         """Of each set of alternatives, read the best one that has any text. Tell if any has."""
         candidates, texts = [], []
-        part: Part
+        part: Part = parts[0]
+        if len(parts) == 1 and not depth and _is_text(part, attached):
+            return self.add_text(self.part_text(part))
         for index, part in enumerate(parts):
             if _is_text(part, attached):
                 candidates.append((_PREFERENCE.get(part.type, 0), index))
@@ -181,11 +185,12 @@ class _Reading:
         if kind == kinds.LINK:
             self.links.append(decode(data, label, QUICK_GUESS))
         elif kind == kinds.TEXT:
-            self.add_file_text(decode(data, label, QUICK_GUESS))
+            self.add_text(self.plain(decode(data, label, QUICK_GUESS)))
         elif kind == kinds.PAGE:
             from hamsift.message.attachments.pages import read_page
 
-            self.add_file_text(read_page(_page_source(data, label), self.links, self.marks))
+            text = read_page(_page_source(data, label), self.links, self.marks)
+            self.add_text(self.plain(text))
         elif depth > limits.ATTACHMENT_DEPTH or self.part_count > limits.MIME_PARTS:
             return
         elif kind == kinds.MAIL:
@@ -193,6 +198,8 @@ class _Reading:
                 self.add_mail(parts_of(data), depth)
             except LimitError:
                 self.part_count += limits.MIME_PARTS
+        elif kind == kinds.RTF and sum(map(len, self.texts)) > _SHORTEST_COPY:
+            return
         elif kind:
             if self.containers is None:
                 from hamsift.message.attachments.containers import Containers
@@ -204,9 +211,10 @@ class _Reading:
                 self.add_file(inner_kind, inner, "utf-8" if is_decoded else "", depth + 1)
 
     @cython.cfunc
-    def add_file_text(self, text: str) -> None:
-        if text := self.plain(text):
+    def add_text(self, text: str) -> bint:
+        if text:
             self.texts.append(text)
+        return len(text) > 0
 
 
 @cython.cfunc

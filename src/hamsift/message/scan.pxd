@@ -3,3 +3,4 @@
 cdef Py_ssize_t find(const unsigned char* data, unsigned char byte, Py_ssize_t at, Py_ssize_t end) noexcept
 cdef Py_ssize_t line_end(const unsigned char* data, Py_ssize_t at, Py_ssize_t end) noexcept
 cdef bint opens(const char* text, const char* word) noexcept
+cdef Py_ssize_t find_word(str text, str word, Py_ssize_t at) except -2

@@ -15,6 +15,7 @@ PAGE = "page"  # HTML or SVG
 MAIL = "mail"
 CALENDAR = "calendar"
 PDF = "pdf"
+RTF = "rtf"
 SIGNED = "signed"
 WINMAIL = "winmail"
 _SLOW = (MAIL, PDF, SIGNED, WINMAIL)  # A mail may hold the others.

@@ -6,15 +6,11 @@ The only library for this format is under the LGPL, and had its last release in 
 from collections.abc import Iterator
 from io import BytesIO
 
-import compressed_rtf
-from striprtf.striprtf import rtf_to_text
-
-from hamsift.message.attachments.kinds import PAGE, TEXT, WINMAIL, kind_of
+from hamsift.message.attachments.kinds import PAGE, RTF, TEXT, WINMAIL, kind_of
 from hamsift.message.charset import QUICK_GUESS, decode
 
 _HEAD_BYTES = 6
 _GUID_BYTES = 16
-_LONGEST_RTF = 200_000
 
 # The file is a list of attributes.
 _CODE_PAGE = 0x9007
@@ -66,9 +62,8 @@ def _body(bodies: dict[int, bytes], label: str) -> Iterator[tuple[str, bytes]]:
             is_utf8 = body.decode(errors="ignore").encode() == body
             yield kind, body if is_utf8 else decode(body, label, QUICK_GUESS).encode()
             return
-    if 0 < len(packed := bodies.get(_RTF_BODY, b"")) <= _LONGEST_RTF:
-        rtf = compressed_rtf.decompress(packed).decode("latin-1")
-        yield TEXT, rtf_to_text(rtf, errors="replace").encode(errors="replace")
+    if _RTF_BODY in bodies:
+        yield RTF, bodies[_RTF_BODY]
 
 
 def _attributes(data: bytes) -> Iterator[tuple[int, bytes]]:

@@ -1,31 +1,39 @@
 # cython: boundscheck=False, wraparound=False, infer_types=True, binding=False, auto_pickle=False
-"""Take a gateway's warning off either end of a text. A text without one costs a few searches."""
+"""Take a gateway's warning off either end of a text. A text without one costs a short scan."""
 
 import cython
-from cython import Py_ssize_t, bint, p_const_char
-from cython.cimports.libc.string import strstr
+from cython import Py_ssize_t, bint, uint, ulonglong
 
 # Every warning says that the sender is an outsider or a stranger, in one of these ways.
-_CUES = (
-    *("xtern", "outside", "not originate", "often get", "first time", "first-time", "previously"),
-    *("unverified", "untrusted", "ßerhalb", "sserhalb", "häufig e", "extérieur", "dehors"),
-    *("souvent d", "fuera d", "no suele", "fora d", "estern", "kstern", "buiten", "utanför"),
-    *("zewn", "spoza", "внешн", "извне", "外部", "社外", "외부"),
+_CUES = cython.declare(
+    tuple,
+    (
+        *("extern", "outside", "not originate", "often get", "first time you", "first-time sen"),
+        *("not previously", "unverified", "untrusted", "außerhalb", "ausserhalb", "häufig e"),
+        *("extérieur", "dehors", "souvent d", "fuera d", "no suele", "de fora", "estern"),
+        *("ekstern", "buiten", "utanför", "zewnątrz", "zewnętrz", "spoza ", "внешн", "извне"),
+        *("外部", "社外", "외부"),
+    ),
 )
-_ENCODED_CUES = cython.declare(tuple, tuple([cue.encode() for cue in _CUES]))
-_CUE_CHARACTERS = cython.declare(Py_ssize_t, 200)
+_OPENING_CHARACTERS = cython.declare(Py_ssize_t, 200)
+_CLOSING_CHARACTERS = cython.declare(Py_ssize_t, 300)
 _LONGEST_BANNER = cython.declare(Py_ssize_t, 800)
+
+# The hashes of the first six characters of the cues in Latin letters.
+_PREFIX = cython.declare(Py_ssize_t, 6)
+_GOLDEN_RATIO = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
+_is_prefix = cython.declare(cython.uchar[1 << 16])
 
 
 def without_banners(text: str) -> tuple:  # type: ignore[type-arg]
     """Return the rest of the text, and the warnings' own words, such as a company's name."""
     opening = closing = ""
-    if has_cue(text[:_CUE_CHARACTERS]):
+    if has_cue(text, 0, _OPENING_CHARACTERS):
         from hamsift.message.gateways.wording import measure
 
         size, opening = measure(text[:_LONGEST_BANNER], False, has_cue)
         text = text[size:].lstrip()
-    if has_cue(text[max(len(text) - 2 * _CUE_CHARACTERS, 0) :]):
+    if has_cue(text, max(len(text) - _CLOSING_CHARACTERS, 0), len(text)):
         from hamsift.message.gateways.wording import measure
 
         size, closing = measure(text[max(len(text) - _LONGEST_BANNER, 0) :], True, has_cue)
@@ -34,9 +42,48 @@ def without_banners(text: str) -> tuple:  # type: ignore[type-arg]
 
 
 @cython.ccall
-def has_cue(text: str) -> bint:
-    lower: bytes = text.lower().encode()
-    for cue in _ENCODED_CUES:  # noqa: SIM110
-        if strstr(lower, cython.cast(p_const_char, cue)):
-            return True
+def has_cue(text: str, start: Py_ssize_t, end: Py_ssize_t) -> bint:
+    recent: ulonglong = 0
+    may_have: bint = False
+    for at in range(start, min(end, len(text))):
+        code: uint = ord(text[at])
+        recent = _with(recent, code)
+        may_have |= _is_prefix[_slot(recent)] | _is_other_script(code)
+    if may_have:
+        lower = " ".join(text[start:end].lower().split())
+        for cue in _CUES:
+            if cue in lower:
+                return True
     return False
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _with(recent: ulonglong, code: uint) -> ulonglong:
+    """Five bits of a Latin letter are the same in both its cases."""
+    return recent << 5 | code & 31
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _slot(recent: ulonglong) -> uint:
+    return (recent & (1 << 5 * _PREFIX) - 1) * _GOLDEN_RATIO >> 48
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _is_other_script(code: uint) -> bint:
+    """Polish, Cyrillic, Chinese, Japanese and Korean, but not signs or emoji."""
+    return (0x100 <= code < 0x500) | (0x3000 <= code < 0xD800)
+
+
+@cython.cfunc
+def _list_prefixes() -> None:
+    for cue in _CUES:
+        recent: ulonglong = 0
+        for character in cue[:_PREFIX]:
+            recent = _with(recent, ord(character))
+        _is_prefix[_slot(recent)] = True
+
+
+_list_prefixes()

@@ -86,7 +86,7 @@ _ALARM_STEMS = {_stem(word) for word in _ALARMS.split()}
 _STEMS = _ALARM_STEMS | {_stem(word) for word in _OTHERS.split()}
 
 
-def measure(text: str, from_end: bool, has_cue: Callable[[str], bool]) -> tuple[int, str]:
+def measure(text: str, from_end: bool, has_cue: Callable[[str, int, int], bool]) -> tuple[int, str]:
     """Return the length of the warning at one end of a text, or 0, and its unlisted words."""
     sentences = _SENTENCE_END.split(text)
     size, is_warning = 0, False
@@ -95,7 +95,7 @@ def measure(text: str, from_end: bool, has_cue: Callable[[str], bool]) -> tuple[
         words = [word for word in _WORD.findall(sentence) if not _OWN_ADDRESS.match(word)]
         stems = [_stem(word) for word in words]
         others = [word for word, stem in zip(words, stems, strict=True) if stem not in _STEMS]
-        is_cue = has_cue(" ".join(sentence.split())) and bool(_MAIL.search(sentence))
+        is_cue = has_cue(sentence, 0, len(sentence)) and bool(_MAIL.search(sentence))
         # A sentence that names the site has more words of its own.
         plain_others = [word for word in others if not (is_cue and word[0].isupper())]
         is_known = len(plain_others) <= (1 - _KNOWN_SHARE) * len(words)

@@ -3,6 +3,7 @@
 
 import cython
 from cython import Py_ssize_t, bint
+from cython.cimports.hamsift.message.scan import find_word
 
 _OPENING = "-----BEGIN PGP "
 _SHORTEST_FULL_LINE = cython.declare(Py_ssize_t, 60)
@@ -10,7 +11,7 @@ _SHORTEST_FULL_LINE = cython.declare(Py_ssize_t, 60)
 
 def without_armour(text: str) -> str:
     """Only lines of base64 go, so no sentence can hide between made-up markers."""
-    if _OPENING not in text:
+    if find_word(text, _OPENING, 0) < 0:
         return text
     kept = []
     is_inside = was_full = False
