@@ -1,7 +1,11 @@
 """static/openapi.json says what the server does."""
 
-from server.helpers import HAM
+from server.helpers import HAM, SPAM
+from waiting import eventually
 
+from hamsift.filter import Filter
+
+QUERY = f"label=ham&number=1&teacher=carl&id={bytes(16).hex()}&pattern=a@b.example&action=block"
 TYPES = {"string": str, "integer": int, "number": (int, float), "boolean": bool, "null": type(None)}
 
 
@@ -34,14 +38,20 @@ def assert_fits(description, schema, value):
         assert value in schema.get("enum", [schema.get("const")])
 
 
-def test_each_answer_fits_its_description(serve):
-    server = serve()
+def test_each_answer_fits_its_description(serve, model, tmp_path):
+    with Filter(model) as stored:
+        stored.learn(SPAM, "ham", by="carl")
+        stored.senders.allow("@far.example")
+    server = serve("--history", tmp_path / "history.db", "--users", tmp_path / "users")
+    server.milter(SPAM, "ann@mail.example")
+    eventually(lambda: server.http("/v1/history", token=True)[1]["entries"])
     description = server.http("/openapi.json")[1]
-    for path, methods in description["paths"].items():
+    # Reading comes first, while there is something to list.
+    for path, methods in sorted(description["paths"].items(), key=lambda it: "post" in it[1]):
         [(method, operation)] = methods.items()
         body = HAM if method == "post" else None
         headers = {"Content-Type": "text/plain"} if path == "/v1/split" else {}
-        status, answer = server.http(f"{path}?label=ham", body, token=True, headers=headers)
+        status, answer = server.http(f"{path}?{QUERY}", body, token=True, headers=headers)
         assert status == 200, path
         if content := operation["responses"]["200"]["content"].get("application/json"):
             assert_fits(description, content["schema"], answer)

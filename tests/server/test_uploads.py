@@ -12,6 +12,10 @@ from hamsift.server.uploads import from_file, from_text
 ENVELOPE = b"From someone Mon Jun  1 10:00:00 2026\r\n"
 
 
+def paste(text):
+    return from_text(text.encode())
+
+
 def source(words, charset):
     return f"From: a@far.example\nSubject: {words}\nContent-Type: text/plain{charset}\n\n{words}\n"
 
@@ -23,20 +27,20 @@ def source(words, charset):
     "charset", ["", "us-ascii", "iso-8859-1", "gb2312", "koi8-r", "iso-2022-jp", "utf-8", "bogus"]
 )
 def test_a_pasted_source_reads_as_pasted_whatever_it_declares(words, charset):
-    [found] = from_text(source(words, charset and f"; charset={charset}"))
+    [found] = paste(source(words, charset and f"; charset={charset}"))
     message = read(found.content)
     assert (message.subject, message.text.strip(), found.title) == (words, words, words)
 
 
 def test_a_pasted_source_is_the_same_lesson_as_its_file():
     pasted = source("Grüße", "; charset=iso-8859-1").replace("Subject: Grüße", "Subject: Hi")
-    assert identity(from_text(pasted)[0].content) == identity(pasted.encode("latin-1"))
+    assert identity(paste(pasted)[0].content) == identity(pasted.encode("latin-1"))
 
 
 def test_an_encoded_part_of_a_pasted_source_keeps_its_charset():
     part = "--b\nContent-Type: text/plain; charset=iso-8859-1\n"
     encoded = base64.b64encode("Köln".encode("latin-1")).decode()
-    [found] = from_text(
+    [found] = paste(
         f"Subject: Hi\nContent-Type: multipart/mixed; boundary=b\n\n{part}\nПривет\n"
         f"{part}Content-Transfer-Encoding: base64\n\n{encoded}\n--b--\n"
     )
@@ -45,11 +49,9 @@ def test_an_encoded_part_of_a_pasted_source_keeps_its_charset():
 
 def test_a_pasted_mbox_is_its_mails_and_a_text_is_never_a_table():
     mbox = ENVELOPE + HAM + b"\r\n" + ENVELOPE + SPAM
-    assert [identity(it.content) for it in from_text(mbox.decode())] == [
-        *map(identity, [HAM, SPAM])
-    ]
+    assert [identity(it.content) for it in from_text(mbox)] == [*map(identity, [HAM, SPAM])]
     for text in ("spam,Win\nham,Lunch", "URGENT: You have won"):
-        assert [it.content for it in from_text(text)] == [text]
+        assert [it.content for it in paste(text)] == [text]
 
 
 @pytest.mark.parametrize(

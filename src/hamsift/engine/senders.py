@@ -46,7 +46,14 @@ class Senders:
         """This also forgets that the user has written to the address, or from it."""
         return self.change(None, [pattern], user) > 0
 
-    def change(self, kind: str | None, patterns: Iterable[str], user: str | None = None) -> int:
+    def change(
+        self,
+        kind: str | None,
+        patterns: Iterable[str],
+        user: str | None = None,
+        *,
+        keep_learned: bool = False,
+    ) -> int:
         """Make all of these rules of one kind, or remove them. Returns how many changed."""
         owner, names = owner_for(user), {pattern_from(text) for text in patterns}
         if kind:
@@ -57,7 +64,9 @@ class Senders:
             state = tables.read_state(self._database)
             added, removed, changed = [], [], 0
             for name in names:
-                learned = [] if kind else [hashed(CORRESPONDENT, name), hashed(OWN, name)]
+                learned = (
+                    [] if kind or keep_learned else [hashed(CORRESPONDENT, name), hashed(OWN, name)]
+                )
                 found = [*stored.find(self._database, ((owner, it) for it in (name, *learned)))]
                 if kind:
                     added.append((owner, name, kind, now()))

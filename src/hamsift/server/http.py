@@ -14,12 +14,12 @@ from aiohttp.typedefs import Handler
 
 from hamsift import limits, reasons
 from hamsift.errors import HamsiftError, InputError, LimitError, ModelError
-from hamsift.message.charset import decode
 from hamsift.server import bodies, page, uploads
 from hamsift.server.access import Access, Denied
 from hamsift.server.bodies import Item
 from hamsift.server.offload import Content, readable_parts
 from hamsift.server.requests import asker_of, link_of, receive
+from hamsift.server.review import Review
 from hamsift.server.service import Asker, Service
 from hamsift.server.uploads import Upload
 from hamsift.sources import BadRecord
@@ -53,6 +53,7 @@ class HttpDoor:
                 web.post("/v1/label", self.label),
                 web.post("/v1/split", self.split),
                 web.get("/v1/status", self.status),
+                *Review(self.service, self.access).routes(),
                 web.get("/healthz", _health),
                 web.get("/metrics", _metrics),
                 web.get("/openapi.json", _file),
@@ -121,7 +122,7 @@ class HttpDoor:
             if self.service.models.is_unmade(asker.user):
                 return {"label": None}
             async with self.service.models.to_teach(asker.protocol, asker.user) as model:
-                return {"label": await asyncio.to_thread(model.label_of, content)}
+                return {"label": await self.service.with_store(model.label_of, content)}
 
         self.access.check_teaching(request)
         return await self._answer_each(request, answer)
@@ -131,9 +132,7 @@ class HttpDoor:
         asker, link, offload = asker_of(request), link_of(request), self.service.offload
         with link.working():
             if request.content_type == "text/plain":
-                found = await offload.run(
-                    uploads.from_text, decode(body, request.charset or "utf-8")
-                )
+                found = await offload.run(uploads.from_text, body, request.charset or "utf-8")
             else:
                 # Even a small file may unpack into much work.
                 found = await offload.pool.run(

@@ -14,7 +14,7 @@ from hamsift.server.service import Asker
 
 
 def asker_of(request: web.Request) -> Asker:
-    return Asker("http", request.query.get("user", ""))
+    return Asker("http", request.query.get("user", ""), request.query.get("by", ""))
 
 
 def link_of(request: web.Request) -> Connection:

@@ -27,9 +27,10 @@ def from_file(data: bytes, name: str) -> list[Upload | BadRecord]:
     return found or [BadRecord(name, "the file holds no messages" if data else "the file is empty")]
 
 
-def from_text(text: str) -> list[Upload | BadRecord]:
+def from_text(pasted: bytes, encoding: str = "utf-8") -> list[Upload | BadRecord]:
     """A bare text, or the source of one mail or of an mbox."""
-    data = text.lstrip().encode()
+    text = charset.decode(pasted, encoding)
+    data = text.lstrip().encode(errors="replace")
     if not kinds.is_mail(data):
         return list(_uploads([Record("", text)]))
     records = sources.records_of(data, "") if is_mbox(data) else [Record("", data)]

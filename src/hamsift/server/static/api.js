@@ -13,6 +13,9 @@ const NO_ANSWER = "The server does not answer.";
 /** In an address, a plus is a plus, as in ann+news@example.org, and not a space. */
 export const user = (new URLSearchParams(location.search.replaceAll("+", "%2B")).get("user") ?? "").trim();
 
+// The name under which lessons are given, so that they can be found and taken back.
+const TEACHER = user || "web page";
+
 export const hasLink = () => sessionStorage.getItem(TOKEN_KEY) !== null;
 
 /** The link carries the token after its #, which no request and no log ever holds. */
@@ -27,7 +30,7 @@ export function keepToken() {
 export const get = (route, query) => request("GET", route, query);
 
 /** `body` is a Blob, whose type says what it holds. */
-export const post = (route, query, body) => request("POST", route, query, body);
+export const post = (route, query, body) => request("POST", route, { by: TEACHER, ...query }, body);
 
 async function request(method, route, query = {}, body = undefined) {
   const given = Object.entries({ user, ...query }).filter(([, value]) => (value ?? "") !== "");

@@ -35,7 +35,8 @@ export class Entry {
         element("small", percent(entry.probability))),
       element("div.about", element("h3", element("bdi", this.#title)), envelope(entry),
         element("ul.chips", ...entry.reasons.map(chip))),
-      element("div.actions", element("div.row", spam, ham, allow), element("p.quiet", this.#note, undo)),
+      element("div.row.actions", spam, ham, allow),
+      element("p.quiet.outcome", this.#note, undo),
     );
     this.row.tabIndex = -1;
     this.#draw();
@@ -61,14 +62,14 @@ export class Entry {
   allow() {
     const { sender: pattern, user } = this.#entry;
     if (!pattern) return;
-    const set = async (rule) => {
-      const { before } = await post("senders/set", { pattern, user, rule });
-      this.#isAllowed = rule === "allow";
+    const set = async (action) => {
+      const { before } = await post("senders/set", { pattern, user, action });
+      this.#isAllowed = action === "allow";
       return before;
     };
     this.#change(`Allowing ${quoted(pattern)}`, async () => {
       const before = await set("allow");
-      return before === "allow" ? null : () => set(before);
+      return before === "allow" ? null : () => set(before ?? "remove");
     });
   }
 

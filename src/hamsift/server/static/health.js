@@ -29,11 +29,11 @@ async function load(name) {
   $(name).replaceChildren(...items.map(row), ...(note ? [element("li.quiet", note)] : []));
 }
 
-/** Posts a change, and then shows what it has changed. Tells whether it worked. */
-async function change(doing, route, query, lists = Object.keys(LISTS)) {
+/** Posts a change, loads the list that it has changed, and tells whether it worked. */
+async function change(doing, route, query, list) {
   const answer = await attempt(doing, () => post(route, query));
   refreshStatus();
-  lists.forEach(load);
+  load(list);
   return Boolean(answer);
 }
 
@@ -53,22 +53,34 @@ function lessonRow({ id, label, by, time: when, belief, entry }) {
   const other = label === "spam" ? "ham" : "spam";
   const details = `${entry?.sender ? `From ${entry.sender}. ` : ""}Taught as ${LABELS[label]}`
     + `${by ? ` by ${by}` : ""} on ${time(when)}, and ${percent(1 - belief)} likely to be wrong.`;
-  const relabel = () => change(describeLesson(title, other), "history/learn", { number: entry.number, label: other });
-  const forget = () => change(describeLesson(title, null), "doubtful/forget", { id });
-  return item(title, details, entry && button(`It is ${LABELS[other]}`, relabel), button("Forget", forget));
+  // The row stays in its place, as finding the doubtful lessons again means scoring every lesson.
+  const settle = (text, newLabel, route, query) => button(text, async () => {
+    row.focus();
+    if (!(await change(describeLesson(title, newLabel), route, query, "teachers"))) return;
+    row.lastChild.replaceWith(element("p.quiet", newLabel ? `Now ${LABELS[newLabel]}` : "Forgotten"));
+  });
+  const row = item(
+    title,
+    details,
+    entry && settle(`It is ${LABELS[other]}`, other, "history/learn", { number: entry.number, label: other }),
+    settle("Forget", null, "doubtful/forget", { id }),
+  );
+  row.tabIndex = -1;
+  return row;
 }
 
-function senderRow({ pattern, rule, user: owner }) {
-  const remove = () => change(`Removing ${quoted(pattern)}`, "senders/set", { pattern, user: owner }, ["senders"]);
-  const details = `${rule === "allow" ? "Allowed" : "Blocked"} for ${owner ?? "everyone"}`;
+function senderRow({ pattern, action, user: owner }) {
+  const query = { pattern, user: owner, action: "remove" };
+  const remove = () => change(`Removing ${quoted(pattern)}`, "senders/set", query, "senders");
+  const details = `${action === "allow" ? "Allowed" : "Blocked"} for ${owner ?? "everyone"}`;
   return item(pattern, details, button("Remove", remove));
 }
 
 $("sender-form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const query = { pattern: $("pattern").value.trim(), rule: event.submitter.value };
-  const doing = `${query.rule === "allow" ? "Allowing" : "Blocking"} ${quoted(query.pattern)}`;
-  if (await change(doing, "senders/set", query, ["senders"])) $("sender-form").reset();
+  const query = { pattern: $("pattern").value.trim(), action: event.submitter.value };
+  const doing = `${query.action === "allow" ? "Allowing" : "Blocking"} ${quoted(query.pattern)}`;
+  if (await change(doing, "senders/set", query, "senders")) $("sender-form").reset();
 });
 
 session.addEventListener("change", () => {

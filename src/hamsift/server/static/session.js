@@ -33,7 +33,8 @@ addEventListener("token-refused", () => {
 /** Why no lesson can be given from this page, or "" if one can. */
 export function whyNotTeach() {
   const { status } = session;
-  if (!status?.may_teach) return hasLink() ? "Teaching needs a new link." : `To teach, ${NO_TOKEN}`;
+  if (!status) return session.problem || "Waiting for the server…";
+  if (!status.may_teach) return hasLink() ? "Teaching needs a new link." : `To teach, ${NO_TOKEN}`;
   if (user && !status.has_users) {
     return `${user} has no model of their own, because the server runs without --users. `
       + "To teach the model that everyone shares, clear the User box.";

@@ -3,12 +3,13 @@
 import { Turns, post } from "./api.js";
 import { $, onPress } from "./dom.js";
 import { attempt, notify } from "./notices.js";
+import { session } from "./session.js";
 import { count, plural, quoted } from "./wording.js";
 
 const state = { by: null, onUndone: null };
 const turns = new Turns();
 
-const query = () => ({ by: state.by, since: $("undo-since").value });
+const query = () => ({ teacher: state.by, since: $("undo-since").value });
 
 export function offerUndo(by, onUndone) {
   Object.assign(state, { by, onUndone });
@@ -25,10 +26,14 @@ async function preview() {
     .catch(({ message }) => ({ error: message }));
   if (!isLatest()) return;
   $("undo-confirm").disabled = !(forgotten || restored);
-  $("undo-preview").textContent = error ?? (forgotten || restored
-    ? `This forgets ${plural(forgotten, "lesson")}, and gives ${count(restored)} their earlier label again. `
-      + "It cannot be undone."
-    : "They taught nothing in that time.");
+  $("undo-preview").textContent = error ?? effect(forgotten, restored);
+}
+
+function effect(forgotten, restored) {
+  if (!forgotten && !restored) return "They taught nothing in that time.";
+  const relabelled = restored ? `, and gives ${count(restored)} the earlier label again` : "";
+  const where = session.status.has_users ? ", in the site’s model and their own" : "";
+  return `This forgets ${plural(forgotten, "lesson")}${relabelled}${where}. It cannot be undone.`;
 }
 
 $("undo-since").addEventListener("change", preview);
