@@ -55,3 +55,9 @@ class Site(MailHost):
     def hamsift(self, arguments):
         """What that command gives with --json."""
         return list(map(json.loads, self.run(f"{self.executable} {arguments} --json").splitlines()))
+
+    def count(self, user, *folders):
+        """How many mails the user has in these folders."""
+        with self.mailbox(user) as mailbox:
+            selected = map(mailbox.select, folders)
+            return sum(int(count) for status, [count] in selected if status == "OK")

@@ -36,7 +36,7 @@ def run(request):
 
 
 def mails(events):
-    return [bytes(event.raw) for event in events if isinstance(event, Mail)]
+    return [event.raw() for event in events if isinstance(event, Mail)]
 
 
 def test_one_connection_carries_many_mails(run):
@@ -62,15 +62,15 @@ def test_of_a_submission_only_the_headers_are_kept(run):
     events = run(MILTER_HELLO + sent + milter_mail(SPAM, b"{auth_authen}\0\0"))
     submission, received = events[2], events[4]
     assert (submission.login, submission.recipients) == ("ann", ["bob@far.example"])
-    assert received.login is None and mails(events) == [HAM[: HAM.index(b"\n\r") + 1], SPAM]
+    assert received.login is None and mails(events) == [HAM[: HAM.index(b"\n\r") + 3], SPAM]
 
 
 def test_forged_headers_go_from_last_to_first_before_ours_come(run):
     *_, forged = run(MILTER_HELLO + milter_mail(mail("ham", 1, extra=FORGED)))
     assert frames(milter.Session().pass_with(forged, [("X-Spam-Status", "No")])) == [
-        (b"m", b"\0\0\0\1x-spam-flag\0\0"),
         (b"m", b"\0\0\0\2x-spam-status\0\0"),
         (b"m", b"\0\0\0\1x-spam-status\0\0"),
+        (b"m", b"\0\0\0\1x-spam-flag\0\0"),
         (b"i", b"\0\0\0\0X-Spam-Status\0No\0"),
         (b"c", b""),
     ]
@@ -93,6 +93,13 @@ def test_where_no_header_can_be_deleted_ours_overrule_the_forged(headers, on_top
     assert b"".join(command for command, _ in replies) == b"ii" + b"q" * to_junk + b"c"
 
 
+def test_a_verdict_behind_a_lone_cr_is_defused(run):
+    extra = "Comments: one\r\nComments: two\rX-Spam-Flag: NO\r\n"
+    *_, forged = run(MILTER_HELLO + milter_mail(mail("spam", 1, extra=extra)))
+    [change, _] = frames(milter.Session().pass_with(forged, []))
+    assert change == (b"m", b"\0\0\0\2Comments\0two X-Spam-Flag: NO\0")
+
+
 def test_postfix_is_never_asked_to_hold_a_mail(run):
     assert run(hello(0x1FF)) == [hello(0x11)]
 
@@ -100,7 +107,7 @@ def test_postfix_is_never_asked_to_hold_a_mail(run):
 def test_an_oversized_mail_is_not_kept(monkeypatch):
     monkeypatch.setattr(milter, "MESSAGE_BYTES", 100_000)
     *_, large = events_of(milter.Session(), milter_mail(SPAM + bytes(10**6)))
-    assert 100_000 < len(large.raw) < 200_000
+    assert 100_000 < len(large.raw()) < 200_000
 
 
 @pytest.mark.parametrize(

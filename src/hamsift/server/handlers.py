@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 from hamsift.server import milter, spamd
 from hamsift.server.connections import Connection
 from hamsift.server.headers import headers_for
-from hamsift.server.offload import is_light
+from hamsift.server.offload import LIGHT_BYTES
 from hamsift.server.service import Asker, Service
 
 Request = TypeVar("Request")
@@ -115,11 +115,10 @@ class SpamdHandler(Handler[spamd.Request]):
         try:
             if request.verb == "TELL":
                 return await self._tell(asker, request)
-            if not is_light(request.mail):
-                verdict = await self._service.classify(asker, request.mail)
-                return await asyncio.to_thread(spamd.verdict_reply, request, verdict, shadow)
             explained = request.verb in spamd.REPORT_VERBS
             verdict = await self._service.classify(asker, request.mail, with_reasons=explained)
+            if len(request.mail) > LIGHT_BYTES:
+                return await asyncio.to_thread(spamd.verdict_reply, request, verdict, shadow)
             return spamd.verdict_reply(request, verdict, shadow)
         except Exception as error:
             self._service.failed(asker, error)
@@ -159,7 +158,7 @@ class MilterHandler(Handler[milter.Mail]):
         if replies:
             self.transport.write(replies)
         if mail:
-            self.link.hold(len(mail.raw) + session.size)
+            self.link.hold(mail.size + session.size)
             self.begin(mail)
         elif session.ended:
             self.transport.close()
@@ -180,12 +179,12 @@ class MilterHandler(Handler[milter.Mail]):
         if mail.login is not None:
             if mail.sender:  # a bounce or an absence notice has none
                 asker = Asker("milter", mail.login, "", mail.queue_id, tuple(mail.recipients))
-                await self._service.learn_sent(asker, milter.mailbox(mail.sender), bytes(mail.raw))
+                await self._service.learn_sent(asker, milter.mailbox(mail.sender), mail.raw())
             return milter.ACCEPT
         users = tuple(dict.fromkeys(map(milter.mailbox, mail.recipients)))
         asker = Asker("milter", "", "", mail.queue_id, users)
         try:
-            verdict = await self._service.classify(asker, bytes(mail.raw))
+            verdict = await self._service.classify(asker, mail.raw())
         except Exception as error:
             # Whatever went wrong, the mail goes on, without a verdict.
             self._service.failed(asker, error)

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import re
 import struct
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator
 
 from hamsift.errors import HamsiftError
 from hamsift.limits import FORGED_HEADERS, MESSAGE_BYTES, RECIPIENTS
-from hamsift.message.tagging import OWN_HEADERS
+from hamsift.message.tagging import OWN_HEADERS, defused
 
 VERSION = 6
 ADDRESS_BYTES = 256  # the longest that SMTP allows
@@ -23,11 +24,10 @@ NO_HEADER_REPLY, NO_RECIPIENT_REPLY, NO_BODY_REPLY = 0x80, 0x8000, 0x80000
 WANTED_STEPS = SKIPPED_STEPS | NO_HEADER_REPLY | NO_RECIPIENT_REPLY | NO_BODY_REPLY
 
 _FRAME_HEAD = struct.Struct("!Ic")
-_OWN_HEADERS = {name.encode(): name for name in OWN_HEADERS}
 _DETAIL = re.compile(r"(?<=.)\+[^@]*")
 _MACROS = (b"i", b"auth_authen", b"auth_type")
 # What stands on top of a forged header that cannot be deleted, if the verdict has no such header.
-_OVERRULING = {"x-spam-status": ("X-Spam-Status", "Unsure"), "x-spam-flag": ("X-Spam-Flag", "NO")}
+_OVERRULING = {b"x-spam-status": ("X-Spam-Status", "Unsure"), b"x-spam-flag": ("X-Spam-Flag", "NO")}
 
 
 class ProtocolError(HamsiftError):
@@ -44,33 +44,51 @@ REJECT = frame(b"y", b"550 5.7.1 This message looks like spam\0")
 _TO_JUNK = frame(b"q", b"This message looks like spam\0")
 
 
-@dataclass
 class Mail:
-    """A mail as it arrives. Once over the size limit, `raw` stops growing."""
+    """A mail as it arrives. Once over the size limit, it stops growing."""
 
-    raw: bytearray = field(default_factory=bytearray)
-    queue_id: str = ""
-    sender: str = ""
+    queue_id = sender = ""
     login: str | None = None  # of a sender who has logged in; the body is then not kept
-    recipients: list[str] = field(default_factory=list)
-    in_body: bool = False
-    forged: dict[str, int] = field(default_factory=dict)  # the copies of each header
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.recipients: list[str] = []
+        self._head = bytearray()  # name, NUL, value, NUL, and so on
+        self._body = bytearray()
 
     def add_recipient(self, data: bytes) -> None:
         if len(self.recipients) < RECIPIENTS:
             self.recipients.append(_address(data))
 
     def add_header(self, data: bytes) -> None:
-        name, _, value = data.partition(b"\0")
-        if own := _OWN_HEADERS.get(name.strip().lower()):
-            self.forged[own] = self.forged.get(own, 0) + 1
-        if len(self.raw) <= MESSAGE_BYTES:
-            self.raw += b"%s: %s\r\n" % (name, value.removesuffix(b"\0"))
+        if self.size <= MESSAGE_BYTES:
+            self.size += len(data)
+            self._head += data
 
     def add_body(self, data: bytes) -> None:
-        if len(self.raw) <= MESSAGE_BYTES and self.login is None:
-            self.raw += data if self.in_body else b"\r\n" + data
-        self.in_body = True
+        if self.size <= MESSAGE_BYTES and self.login is None:
+            self.size += len(data)
+            self._body += data
+
+    def headers(self) -> Iterator[tuple[bytes, bytes]]:
+        words = bytes(self._head).split(b"\0")
+        return zip(words[::2], words[1::2], strict=False)
+
+    def raw(self) -> bytes:
+        return b"\r\n".join([*map(b": ".join, self.headers()), b"", self._body])
+
+    def forged(self) -> list[tuple[bytes, int, bytes]]:
+        """The name, the number and the harmless value, if any, of each forged header."""
+        if b"x-spam-" not in self._head.lower():
+            return []
+        found, copies = [], Counter[bytes]()
+        for name, value in self.headers():
+            copies[key := name.strip().lower()] += 1
+            if key in _OVERRULING and copies[key] <= FORGED_HEADERS:
+                found.append((key, copies[key], b""))
+            elif (harmless := defused(value, OWN_HEADERS)) != value and len(found) < FORGED_HEADERS:
+                found.append((name, copies[key], harmless))
+        return found
 
 
 def _address(data: bytes) -> str:
@@ -83,8 +101,8 @@ def mailbox(address: str) -> str:
     return (_DETAIL.sub("", address) if "+" in address else address).lower()
 
 
-def _edit(command: bytes, number: int, name: str, value: str) -> bytes:
-    return frame(command, struct.pack("!I", number) + f"{name}\0{value}\0".encode())
+def _edit(command: bytes, number: int, name: bytes, value: bytes) -> bytes:
+    return frame(command, b"%b%b\0%b\0" % (number.to_bytes(4), name, value))
 
 
 class Session:
@@ -102,7 +120,7 @@ class Session:
     @property
     def size(self) -> int:
         """The bytes that it holds."""
-        return len(self._buffer) + (len(self._mail.raw) if self._mail else 0)
+        return len(self._buffer) + (self._mail.size if self._mail else 0)
 
     @property
     def between_mails(self) -> bool:
@@ -135,15 +153,17 @@ class Session:
         maddy cannot delete a header. There ours stand above the forged ones, and spam is
         quarantined, by which maddy means Junk. Postfix, where it means "on hold", can delete.
         """
-        edits, named = [], {name.lower() for name, _ in headers}
+        edits, is_spam = [], ("X-Spam-Flag", "YES") in headers
         if self._actions & CHANGE_HEADERS:
-            for name, copies in mail.forged.items():
-                numbers = range(min(copies, FORGED_HEADERS), 0, -1)  # so that no number shifts
-                edits += [_edit(b"m", number, name, "") for number in numbers]
+            # From the last to the first, so that no number shifts.
+            edits = [
+                _edit(b"m", number, name, value) for name, number, value in mail.forged()[::-1]
+            ]
         elif not self._only_adds:
-            headers = headers + [_OVERRULING[name] for name in mail.forged if name not in named]
-        edits += [_edit(b"i", 0, name, value) for name, value in reversed(headers)]
-        if self._actions & QUARANTINE and "x-spam-flag" in named:
+            overruling = dict(filter(None, (_OVERRULING.get(it[0]) for it in mail.forged())))
+            headers = list((overruling | dict(headers)).items())
+        edits += [_edit(b"i", 0, name.encode(), value.encode()) for name, value in headers[::-1]]
+        if self._actions & QUARANTINE and is_spam:
             edits.append(_TO_JUNK)
         return b"".join([*edits, CONTINUE])
 
@@ -192,7 +212,8 @@ class Session:
                 self._macros[name] = value[:ADDRESS_BYTES]
 
     def _begin_mail(self, data: bytes) -> bytes:
-        self._mail = Mail(sender=_address(data))
+        self._mail = Mail()
+        self._mail.sender = _address(data)
         if login := self._macros.get(b"auth_authen"):
             self._mail.login = login.decode(errors="replace")
         elif self._macros.get(b"auth_type"):

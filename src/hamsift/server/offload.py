@@ -1,4 +1,4 @@
-"""Read large messages in other processes.
+"""Read large messages, and those with slow attachments such as a PDF, in other processes.
 
 Usual mail is read faster than it could be handed over. A very large one takes seconds, and a
 thread would not help: compiled code keeps the interpreter's lock.
@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from hamsift.errors import LimitError
-from hamsift.message import read
+from hamsift.message import may_be_slow, read
 from hamsift.senders import Origin, origin_of
 from hamsift.tokens import tokenise
 
@@ -35,7 +35,7 @@ def size_of(content: Content) -> int:
 
 
 def is_light(content: Content) -> bool:
-    return size_of(content) <= LIGHT_BYTES
+    return size_of(content) <= LIGHT_BYTES and not (type(content) is bytes and may_be_slow(content))
 
 
 def vector_and_origin(content: Content) -> tuple[bytes, Origin | None]:

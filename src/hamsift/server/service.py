@@ -110,7 +110,7 @@ class Service:
             self.shadow,
         )  # fmt: skip
         self._record(answered)
-        if with_reasons:
+        if with_reasons and is_light(content):
             verdict = Explanation(verdict, 0, answered.evidence(read(content)), 0)
         self._judged(asker, content, verdict, started)
         return verdict
