@@ -26,7 +26,8 @@ def test_a_word_is_listed_once_wherever_it_stands():
     assert said(
         ("body", "prize", 1),
         ("opening", "prize", 0.5),
-        ("subject", "prize", 0.25),
+        ("subject", "prize", 0.125),
+        ("body-pair", "prize !", 0.125),
         ("body-pair", "cash prize", 1),
         ("body-pair", "call now", 0.5),
         ("body", "now", 0.25),
@@ -39,13 +40,13 @@ def test_tokens_on_one_topic_are_one_sign_with_an_example_from_its_side():
         ("measure", "rough-length:6", 1),
         ("measure", "length:12", 2),
         ("header", "from:org", -1.25),
-        ("header", "from:pills.example", 1),
-        ("header", "sender:pills", 0.75),
-        ("body-pair", "now !", 0.25),
+        ("header", "from:com", 1),
+        ("header", "sender:pills.example", 0.75),
+        ("body-pair", "! !", 0.25),
     ) == [
         ("its length", 3),
         ('its sender ("pills.example")', 0.5),
-        ('its punctuation and symbols ("!")', 0.25),
+        ('its punctuation ("!!")', 0.25),
     ]
 
 
@@ -58,6 +59,10 @@ def test_an_unknown_field_goes_by_its_name():
         ('its sky colour ("blue")', 2),
         ('its author ("ann")', 1),
     ]
+
+
+def test_a_records_field_is_named_whatever_it_is_called():
+    assert said(("field", "length:long", 1)) == [('its length field ("long")', 1)]
 
 
 def test_a_sender_rule_is_named():

@@ -20,19 +20,23 @@ WORDS_A_SIDE = 8
 SIGNS_A_SIDE = 4
 WEAKEST = 0.005  # less than this is shown as 0.00
 LONGEST_QUOTE = 40
+LONGEST_SCRAP = 4
 
 WORD_FIELDS = frozenset(("body", "body-pair", "subject", "subject-pair", "opening"))
 
-# A topic that has {} in it quotes its strongest token there.
-PUNCTUATION = "its punctuation and symbols{}"
+# A topic that ends in {} quotes one of its tokens there.
+PUNCTUATION = "its punctuation{}"
 CHARACTERS = "single characters{}"
+FORMAT = "how it is formatted and encoded"
+SHAPES = "its use of capitals, digits and symbols"
 
 # Fields in which all tokens are on one topic.
 FIELD_TOPICS = {
     "layout": "how its headers are laid out",
+    "markup": FORMAT,
     "link": "where its links lead{}",
-    "shape": "how it mixes capitals, digits and punctuation",
-    "shape-gram": "how it mixes capitals, digits and punctuation",
+    "shape": SHAPES,
+    "shape-gram": SHAPES,
     "gram": "parts of its words",
 }
 
@@ -51,7 +55,7 @@ _LABELS = {
     "the priority that it claims": "priority x-priority x-msmail-priority importance",
     "asking for a read receipt": "disposition-notification-to",
     "the language that it declares{}": "content-language x-accept-language",
-    "its format and encoding": "content-type content-class mime-version",
+    FORMAT: "content-type content-class mime-version",
     "the names of its attachments{}": "filename",
     "its length": "length rough-length",
     "how much of it is in capitals": "capitals",
@@ -64,6 +68,7 @@ LABEL_TOPICS = {label: topic for topic, labels in _LABELS.items() for label in l
 # Tokens that are a topic each.
 TOKEN_TOPICS = {
     "trick:hidden-text": "text that is hidden from the reader",
+    "html:hidden": "text that is hidden from the reader",
     "trick:invisible": "invisible characters inside words",
     "trick:look-alike": "look-alike letters from another alphabet",
 }
@@ -113,32 +118,29 @@ def words(explanation: Explanation) -> Iterator[Reason]:
     """The words and phrases, strongest first, with no word twice."""
     totals: defaultdict[str, float] = defaultdict(float)
     for item in explanation.evidence:
-        if item.field in WORD_FIELDS:
-            totals[item.token] += item.contribution
+        if item.field in WORD_FIELDS and (wording := _wording(item.token)):
+            totals[wording] += item.contribution
     listed: set[str] = set()
-    for token in sorted(totals, key=lambda token: -abs(totals[token])):
-        parts = token.split()
-        if listed.isdisjoint(parts) and _is_wording(token):
+    for wording in sorted(totals, key=lambda wording: -abs(totals[wording])):
+        parts = wording.split()
+        if listed.isdisjoint(parts):
             listed.update(parts)
-            phrase = "".join(parts) if all(map(_is_unspaced, parts)) else token
-            yield Reason(_quoted(phrase), totals[token], is_word=True)
+            phrase = "".join(parts) if all(map(_is_unspaced, parts)) else wording
+            yield Reason(_quoted(phrase), totals[wording], is_word=True)
 
 
 def signs(explanation: Explanation) -> list[Reason]:
     """All the evidence but the words, by topic, strongest first."""
-    totals: defaultdict[str, float] = defaultdict(float)
-    examples: dict[tuple[str, bool], Evidence] = {}  # each topic's strongest on either side
+    by_topic: defaultdict[str, list[Evidence]] = defaultdict(list)
     for item in explanation.evidence:
         if topic := _topic(item.field, item.token):
-            totals[topic] += item.contribution
-            examples.setdefault((topic, item.contribution > 0), item)
-    return _by_strength(
-        [
-            Reason(topic.replace("{}", _example(examples[topic, total > 0])), total)
-            for topic, total in totals.items()
-            if total
-        ]
-    )
+            by_topic[topic].append(item)
+    found = []
+    for topic, items in by_topic.items():
+        if total := sum([item.contribution for item in items]):
+            text = topic.removesuffix("{}")
+            found.append(Reason(text if text == topic else text + _example(items, total), total))
+    return _by_strength(found)
 
 
 def as_dicts(explanation: Explanation) -> list[dict[str, object]]:
@@ -147,31 +149,33 @@ def as_dicts(explanation: Explanation) -> list[dict[str, object]]:
 
 
 def _topic(field: str, token: str) -> str | None:
-    """What a token is a sign of, or None if it is a word."""
+    """What a token is a sign of, or None if it counts among the words."""
     if field in WORD_FIELDS:
-        if _is_wording(token):
+        if _wording(token):
             return None
-        return CHARACTERS if _is_unspaced(token) else PUNCTUATION
+        return CHARACTERS if any(map(_is_unspaced, token)) else PUNCTUATION
     if field == "rule":
         return RULE_TOPICS.get(token.partition(" ")[0], "a sender rule{}")
-    if topic := FIELD_TOPICS.get(field) or TOKEN_TOPICS.get(token):
+    if topic := TOKEN_TOPICS.get(token) or FIELD_TOPICS.get(field):
         return topic
-    if field == "markup":
-        return "its format and encoding" if "/" in token or "-" in token else "its formatting"
     label, colon, _ = token.partition(":")
+    if field == "field":
+        return f"its {label} field{{}}"
     # A field or label that is not listed above goes by its own name.
     return LABEL_TOPICS.get(label) or f"its {(label if colon else field).replace('-', ' ')}{{}}"
 
 
-def _is_wording(token: str) -> bool:
-    """Whether it is a word or two words. The tokeniser splits off any other character."""
-    first, space, second = token.partition(" ")
-    if space:
-        return _is_word(first) and _is_word(second)
-    return _is_word(token) and not _is_unspaced(token)
+def _wording(token: str) -> str:
+    """The word or two words in a token, less any punctuation that is paired with a word."""
+    first, _, second = token.partition(" ")
+    if _is_word(first) and _is_word(second):
+        return token
+    word = second if _is_word(second) else first
+    return word if _is_word(word) and not _is_unspaced(word) else ""
 
 
 def _is_word(text: str) -> bool:
+    """The tokeniser makes a token of each other character. Thai's vowels are not `isalnum`."""
     return len(text) > 1 or text.isalnum() or "\u0e00" <= text < "\u10a0"
 
 
@@ -180,12 +184,19 @@ def _is_unspaced(text: str) -> bool:
     return len(text) == 1 and text >= "\u0e00" and _is_word(text)
 
 
-def _example(item: Evidence) -> str:
+def _example(items: list[Evidence], total: float) -> str:
+    """The strongest on the topic's side, passing over scraps such as "com" if it can."""
+    values = (_value(item) for item in items if item.contribution * total > 0)
+    strongest = next(values)
+    if items[0].field not in WORD_FIELDS and len(strongest) <= LONGEST_SCRAP:
+        strongest = next((it for it in values if len(it) > LONGEST_SCRAP), strongest)
+    return f" ({_quoted(strongest)})"
+
+
+def _value(item: Evidence) -> str:
     if item.field in WORD_FIELDS:
-        shown = "".join([part for part in item.token.split() if not _is_wording(part)])
-    else:
-        shown = item.token.split(" " if item.field == "rule" else ":", 1)[-1]
-    return f" ({_quoted(shown)})"
+        return item.token.replace(" ", "")
+    return item.token.split(" " if item.field == "rule" else ":", 1)[-1]
 
 
 def _quoted(text: str) -> str:
