@@ -9,13 +9,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from hamsift.errors import InputError, LimitError
-from hamsift.limits import BATCH_MESSAGES
+from hamsift.limits import BATCH_MESSAGES, JSON_VALUES
 from hamsift.message.charset import decode
 from hamsift.message.records import Form
 from hamsift.server.offload import Content
 
 TYPES = ("message/rfc822", "application/json", "text/plain")
-JSON_VALUES = 200_000
 
 # Whole strings and other characters, and then the comma or bracket that a value follows.
 _UP_TO_NEXT_VALUE = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^",\[{]++)*+.?', re.DOTALL)

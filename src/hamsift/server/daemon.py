@@ -27,7 +27,7 @@ from hamsift.server.addresses import Listener, listen
 from hamsift.server.connections import Connection, Connections, Networks
 from hamsift.server.handlers import MilterHandler, SpamdHandler
 from hamsift.server.history import History
-from hamsift.server.http import HttpDoor
+from hamsift.server.http import HttpApi
 from hamsift.server.models import Models, UserModels
 from hamsift.server.offload import Pool
 from hamsift.server.service import Service
@@ -178,7 +178,7 @@ class Daemon:
             return partial(MilterHandler, self.service, options.reject_above)
         always = listener.is_exposed or options.require_token
         access = Access(self.token, listener.is_unix, always, options.allow_teaching)
-        return await HttpDoor(self.service, access).protocol_factory()
+        return await HttpApi(self.service, access).protocol_factory()
 
     def _announcement(self, listener: Listener) -> str:
         line = f"{listener.protocol} listens on {listener.address}"

@@ -36,7 +36,7 @@ PAGE = "page.html"
 Answer = Callable[[Asker, Content], Awaitable[dict[str, Any]]]
 
 
-class HttpDoor:
+class HttpApi:
     def __init__(self, service: Service, access: Access) -> None:
         self.service = service
         self.access = access
