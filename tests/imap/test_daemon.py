@@ -1,6 +1,7 @@
 """The daemon: waiting, reconnecting, and keeping other runs out."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,11 @@ def test_the_daemon_learns_week_old_mail_by_the_clock(account, monkeypatch):
     monkeypatch.setattr(daemon, "monotonic", lambda: len(waits) * daemon.THOROUGH_SECONDS * 0.6)
     main(account.arguments())
     assert waits == [None, None, "ham"]
+
+
+def test_systemd_accepts_the_unit(program, executable, tmp_path):
+    unit = tmp_path / UNIT.name
+    unit.write_text(UNIT.read_text().replace("%h/.local/bin/hamsift", executable))
+    command = [program("systemd-analyze"), "verify", unit]
+    verified = subprocess.run(command, capture_output=True, text=True)
+    assert verified.returncode == 0 and "hamsift" not in verified.stderr
