@@ -14,12 +14,10 @@ tokens do not have. tests/model/oracle.py says the same in plain Python.
 
 from __future__ import annotations
 
-from heapq import heappop, heappush
-
 import cython
 from cython import bint, double, p_char, p_double, p_int, p_uint, size_t, void
 from cython.cimports.hamsift.model.counts import Counts, hashes_of, length_of, words_of
-from cython.cimports.libc.math import exp, log, pow, sqrt
+from cython.cimports.libc.math import exp, fabs, log, pow, sqrt
 
 from hamsift.model import parameters
 from hamsift.tokens.fields import FIELDS, MOST_FIELDS
@@ -151,20 +149,25 @@ class Blend:
         count: size_t = self.sum_fields(words, False, 0, fields)
         scale: double = _scale(fields, count)
         keys: p_uint = hashes_of(words)
-        largest: list[tuple[float, int, float]] = []
-        smallest: double = 0
+        tokens: size_t = words + length_of(words) - keys
+        memory: bytearray = bytearray(8 * tokens)
+        parts = cython.cast(p_double, cython.cast(p_char, memory))
+        done: size_t = 0
         index: size_t
         for index in range(count):
             field: Sum = fields[index]
             unit: double = _unit(field) * scale
             for _ in range(field.tokens):
-                part: double = unit * self.evidence(keys, 1, field.view).evidence
-                if abs(part) > smallest:
-                    heappush(largest, (abs(part), keys[0], part))
-                    if len(largest) > most:
-                        smallest = heappop(largest)[0]
-                keys += 1
-        return {key: signed for size, key, signed in sorted(largest, reverse=True)}
+                parts[done] = unit * self.evidence(keys + done, 1, field.view).evidence
+                done += 1
+        least: double = _least_of_largest(parts, tokens, most) if most < tokens else 0
+        largest = [
+            (fabs(parts[index]), keys[index], parts[index])
+            for index in range(tokens)
+            if parts[index] and fabs(parts[index]) >= least
+        ]
+        largest.sort(reverse=True)
+        return {key: part for _size, key, part in largest[:most]}
 
     @cython.cfunc
     @cython.nogil
@@ -261,3 +264,18 @@ class Blend:
                 pair: p_int = table + 2 * cython.cast(size_t, rows[index])
                 pairs[2 * index] = (pairs[2 * index] if part else 0) + ham_factor * pair[0]
                 pairs[2 * index + 1] = (pairs[2 * index + 1] if part else 0) + spam_factor * pair[1]
+
+
+@cython.cfunc
+def _least_of_largest(parts: p_double, count: size_t, most: size_t) -> double:
+    """The size of the last of the `most` largest parts, by insertion into a short list."""
+    memory: bytearray = bytearray(8 * (most + 1))
+    sizes = cython.cast(p_double, cython.cast(p_char, memory))
+    index: size_t
+    for index in range(count):
+        place: size_t = most
+        while place and sizes[place - 1] < fabs(parts[index]):
+            sizes[place] = sizes[place - 1]
+            place -= 1
+        sizes[place] = fabs(parts[index])
+    return sizes[most - 1] if most else 0

@@ -13,6 +13,11 @@ from cython.cimports.libc.string import memcpy
 
 from hamsift.tokens.fields import FIELDS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
 FIELD_COUNT = cython.declare(size_t, len(FIELDS))
 LONGEST_NAME = cython.declare(cython.Py_ssize_t, 200)
 MULTIPLIER = cython.declare(ulonglong, 0xD6E8FEB86659FD93)
@@ -80,9 +85,18 @@ class Bag:
         self.total += added
         return 0
 
-    def wants_name(self, field: cython.int, state: ulonglong) -> bint:
+    def ask_for_names(self, hashes: Iterable[int]) -> cython.int:
         """`names` starts with None for each hash that is to be named."""
-        return self.names.get(_hash(field, state), "") is None
+        names: dict[int, Any] = dict.fromkeys(hashes)
+        self.names = names
+        # When few are, this spares nearly every token a look into the dictionary.
+        for key in names:
+            self.may_want[key % cython.sizeof(self.may_want)] = True
+        return 0
+
+    def wants_name(self, field: cython.int, state: ulonglong) -> bint:
+        key: uint = _hash(field, state)
+        return self.may_want[key % cython.sizeof(self.may_want)] and self.names.get(key, "") is None
 
     def name(self, field: cython.int, state: ulonglong, name: str) -> cython.int:
         if self.wants_name(field, state):
@@ -106,5 +120,6 @@ class Bag:
             (name, self.names[self.hashes[field][index]], self.hashes[field][index])
             for name, field in FIELDS.items()
             for index in range(self.sizes[field])
-            if self.hashes[field][index] in self.names
+            if self.may_want[self.hashes[field][index] % cython.sizeof(self.may_want)]
+            and self.hashes[field][index] in self.names
         ]

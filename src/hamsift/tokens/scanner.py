@@ -43,13 +43,14 @@ def describe(
     """The field, text and hash of these tokens, or of all that a lesson keeps, in order."""
     if hashes is None:
         hashes = split(trim(tokenise(message)))[1]
-    return _scan(message, dict.fromkeys(hashes)).described()
+    return _scan(message, hashes).described()
 
 
 @cython.cfunc
-def _scan(message: Message | WordCounts, names: dict[int, str | None] | None) -> Bag:
+def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
     bag: Bag = Bag.__new__(Bag)
-    bag.names = names
+    if named is not None:
+        bag.ask_for_names(named)
     if isinstance(message, WordCounts):
         _add_whole(bag, BODY, [word for word, count in message.counts.items() if count])
         return bag
@@ -83,7 +84,7 @@ def _add_headers(bag: Bag, headers: list[tuple[str, str]]) -> cython.int:
         before, state = state, hash_of(name)
         order: ulonglong = joined(before, state)
         bag.add(LAYOUT, cython.address(order), 1)
-        if bag.names is not None:
+        if bag.wants_name(LAYOUT, order):
             bag.name(LAYOUT, order, f"order:{previous}>{name}")
         previous = name
         if name == "date":

@@ -75,6 +75,8 @@ def add_shapes(
         last = mark
     bag.add(field, shapes, count)
     for chunk in range(count if bag.names is not None else 0):
+        if not bag.wants_name(field, shapes[chunk]):
+            continue
         marks = _marks(text[ends[chunk - 1] if chunk else 0 : ends[chunk]])
         shape = "".join([it for it, _ in groupby(marks) if it > " "])
         bag.name(field, shapes[chunk], label + shape[max(0, len(shape) - 64 // bits_a_mark) :])
@@ -120,12 +122,12 @@ def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
     count: size_t = 6 if size else 0
     for index in range(count):
         states[index] = joined(index + 1, cython.cast(uint, steps[index]))
-        if bag.names is not None:
+        if bag.wants_name(field, states[index]):
             bag.name(field, states[index], f"{MEASURES[index]}:{int(steps[index])}")
     for run in range(1, LONGEST_DIGIT_RUN + 1):
         states[count] = run
         count += runs >> run & 1
-        if bag.names is not None:
+        if bag.wants_name(field, run):
             bag.name(field, run, f"digit-run:{run}")
     return bag.add(field, states, count)
 

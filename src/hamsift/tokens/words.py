@@ -123,7 +123,7 @@ def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int 
                 bag.name(field, state, _word(text, end))
             if index >= is_first and bag.wants_name(field + 1, pairs[index]):
                 bag.name(field + 1, pairs[index], f"{_word(text, ends[index])} {_word(text, end)}")
-            if index < opening:
+            if index < opening and bag.wants_name(opening_field, state):
                 bag.name(opening_field, state, _word(text, end))
         words[0], ends[0] = words[count], ends[count]
     return 0
@@ -203,7 +203,7 @@ def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize
     ends = cython.declare(uint[256])
     prefix: ulonglong = hash_of(label)
     previous: ulonglong = 0
-    before = mark = ""
+    before: size_t = 0  # where the previous term ends
     is_joined: size_t = 0
     start: size_t = 0
     while count := _split(text, start, size, words, ends):
@@ -214,11 +214,12 @@ def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize
             terms[found] = term = joined(prefix, words[index])
             terms[found + 1] = joined(previous, term)
             if bag.names is not None and is_term:
-                name = _word(text, ends[index])
-                bag.name(field, term, f"{label}:{name}")
-                if is_joined:
-                    bag.name(field, terms[found + 1], f"{label}:{before}{mark}{name}")
-                before, mark = name, text[ends[index] : ends[index] + 1]
+                if bag.wants_name(field, term):
+                    bag.name(field, term, f"{label}:{_word(text, ends[index])}")
+                if is_joined and bag.wants_name(field, terms[found + 1]):
+                    name = _word(text, before) + text[before] + _word(text, ends[index])
+                    bag.name(field, terms[found + 1], f"{label}:{name}")
+                before = ends[index]
             found += is_term + (is_term & is_joined)
             previous ^= (previous ^ term) & -is_term
             is_joined = JOINS_NAMES[min(code, 255)] & (previous != 0)
