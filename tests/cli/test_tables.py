@@ -9,6 +9,8 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from hamsift import Filter
+
 SPAM, HAM = "Claim your cash prize now, winner", "The minutes of meeting are attached"
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "{=A1}", "<r><f>A1</f></r>"]
 READERS = {
@@ -132,3 +134,9 @@ def test_words(taught, objects, save_mbox, spam, ham):
     assert [it["label"] for it in found] == ["spam"] * 3 + ["ham"] * 3
     assert all(it["word"] in SPAM.lower() and it["evidence"] > 0 for it in found[:3])
     assert all(it["word"] in HAM.lower() and it["messages"] == 30 for it in found[3:])
+
+
+def test_json_has_all_that_the_verdict_has(taught, objects):
+    with Filter("model.db") as filter:
+        expected = {"source": "text"} | filter.classify(SPAM).as_dict()
+    assert objects("classify", "--text", SPAM) == [expected]
