@@ -131,6 +131,13 @@ def test_a_table_of_word_counts(read, save):
     assert found == [("spam", {"the": 2, "spam": 1, "free": 3}), ("ham", {"the": 4, "text": 1})]
 
 
+def test_the_words_of_a_table_may_be_labels(read):
+    more = dict.fromkeys(["ham", "no", *("x" * n for n in range(1, 200))], 0)
+    assert [record.label for record in read(as_csv([{"n": "m1"} | more | {"class": 1}]))] == [
+        "spam"
+    ]
+
+
 def test_word_tables_that_use_the_same_ids_are_different_lessons(read):
     first = read(as_csv(WORDS))[0]
     second = read(as_csv([WORDS[0] | {"free": 9}, WORDS[1]]))[0]
@@ -151,7 +158,7 @@ def test_numbers_beside_a_text_are_not_word_counts(pairs):
     "text",
     [
         json.dumps(ROWS, indent=2),
-        json.dumps({"count": 2, "comments": ROWS}),
+        json.dumps({"message": "success", "comments": ROWS}),
         json.dumps({"data": {"users": [{"name": "Ann"}], "comments": ROWS}}, indent=2),
         "[\n" + ",\n".join(map(json.dumps, ROWS)) + "\n]\n",
         '{"comments": [\n' + ",\n".join(map(json.dumps, ROWS)) + "\n]}\n",
@@ -176,8 +183,10 @@ def test_a_long_first_line_of_json_lines(pairs):
 
 
 def test_two_arrays_of_messages_are_in_doubt(read):
-    with pytest.raises(InputError, match="'train', 'test'"):
+    with pytest.raises(InputError, match="train, test"):
         read(json.dumps({"train": ROWS, "test": ROWS}))
+    with pytest.raises(InputError, match="replies, the object around it"):
+        read(json.dumps({"text": "Hi", "replies": [{"text": "Hello"}]}))
 
 
 def test_json_past_its_limits(read, monkeypatch):

@@ -26,6 +26,7 @@ NAMES = TEXT_NAMES | LESSER_TEXT_NAMES | LABEL_NAMES | LESSER_LABEL_NAMES
 TITLE_ROWS = 20
 NAME_CHARACTERS = 100  # a longer cell is no column's name
 LISTED_NAMES = 20
+VOCABULARY_WORDS = 100  # a row of more lone words heads a table of counts, even if one is "ham"
 CONVINCING_ANSWERS = 0.9  # the share of yes and no that makes labels of a column with no usual name
 
 
@@ -91,6 +92,8 @@ class Table:
         names = NAMES | {key_of(name) for name in given if name and not name.isdecimal()}
         found = None
         for number, cells in enumerate(rows[:TITLE_ROWS]):
+            if sum(cell.strip().isalpha() for cell in cells) > VOCABULARY_WORDS:
+                return number
             keys = {key_of(cell) for cell in cells if len(cell) < NAME_CHARACTERS}
             # "spam" names a column in `text,spam`, and is a label anywhere else.
             spellings = {labels.spelling(cell) for cell in cells}

@@ -182,13 +182,17 @@ def _array(document: Any, options: Options) -> list[Any]:
     if isinstance(document, list):
         return [{"text": value} if isinstance(value, str) else value for value in document]
     arrays = dict(_arrays_within(document))
-    if not arrays or _has_text(document, options):
+    usable = [key for key, array in arrays.items() if _has_text(array[0], options)]
+    if not arrays or (_has_text(document, options) and (_has_label(document) or not usable)):
         return [document]
-    usable = [key for key, array in arrays.items() if _has_text(array[0], options)] or [*arrays]
+    # Beside the array there may be a text such as `"message": "success"`.
+    if _has_text(document, options) and not _has_label(arrays[usable[0]][0]):
+        usable.append("the object around it")
+    usable = usable or list(arrays)
     if len(usable) > 1:
         raise InputError(
-            f"cannot tell which array holds the messages ({', '.join(map(repr, usable[:10]))}): "
-            "save each in a file of its own"
+            f"cannot tell what holds the messages ({', '.join(usable[:10])}): "
+            "save the array in a file of its own"
         )
     return arrays[usable[0]]
 
@@ -201,6 +205,10 @@ def _arrays_within(document: Any) -> Iterator[tuple[str, list[Any]]]:
             pending += [(f"{path[-40:]}.{key}", inner) for key, inner in reversed(value.items())]
         elif isinstance(value, list) and value and isinstance(value[0], dict):
             yield path[1:], value
+
+
+def _has_label(value: dict[str, Any]) -> bool:
+    return any(columns.key_of(key) in columns.LABEL_NAMES for key in value)
 
 
 def _has_text(value: Any, options: Options) -> bool:

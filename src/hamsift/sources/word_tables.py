@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from hamsift.errors import InputError
-from hamsift.message import WordCounts
+from hamsift.message import WordCounts, digests
 from hamsift.sources import columns, labels
 from hamsift.sources.columns import Table
 from hamsift.sources.layout import Layout, text_of
@@ -13,6 +13,7 @@ from hamsift.sources.lines import is_count
 from hamsift.sources.record import Options
 
 FEWEST_WORDS = 3
+DIGEST_DIGITS = 16
 LABEL_NAMES = columns.LABEL_NAMES | {"prediction", "category", "y"}
 
 
@@ -31,10 +32,11 @@ class WordLayout(Layout):
             if (cell := row[column]) != "0" and (count := _count(text_of(cell))):
                 counts[word] = counts.get(word, 0) + count
         id = text_of(row[int(self.fields["id"])]).strip() if self.fields else ""
-        # The next table will have an "Email 1" too.
-        return WordCounts(
-            id if id and self._trusts_id else f"{id} {sorted(counts.items())}", counts
-        )
+        if not (id and self._trusts_id):
+            # The next table will have an "Email 1" too.
+            digest = digests.of_text("counts", repr(sorted(counts.items()))).hex()
+            id = f"{id} ({digest[:DIGEST_DIGITS]})".lstrip()
+        return WordCounts(id, counts)
 
 
 def layout(table: Table, options: Options) -> WordLayout | None:
