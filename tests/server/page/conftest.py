@@ -14,7 +14,7 @@ FLAGS = ["--disable-background-networking", "--disable-component-update", "--dis
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser(program):
     chromium = program("chromium")
     with sync_playwright() as playwright:
