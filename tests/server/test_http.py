@@ -52,6 +52,12 @@ def test_records(serve):
     assert server.http("/v1/forget", {"id": "17"}, token=True)[1] == {"forgotten": 1}
 
 
+def test_what_is_no_mail_spoils_only_its_own_place_in_a_batch(serve):
+    batch = [{"mail": encoded(b"%PDF-1.7\n")}, {"mail": encoded(SPAM)}]
+    refused, judged = serve().http("/v1/classify", batch)[1]
+    assert "PDF" in refused["error"] and judged["verdict"] == "spam"
+
+
 def test_bad_requests_name_their_cause(serve):
     server, as_json = serve(), {"Content-Type": "application/json"}
     for body, headers, status, reason in [

@@ -160,7 +160,7 @@ class HttpApi:
             for item in given:
                 try:
                     found = await answer(asker, item.content)
-                except LimitError as error:
+                except InputError as error:
                     self.service.failed(asker, error)
                     found = {"error": str(error)}
                 answers.append(json.dumps({"source": item.source} | found))
