@@ -4,7 +4,7 @@
 import cython
 from cython import Py_ssize_t, bint, uint, ulonglong
 
-# Every warning says that the sender is an outsider or a stranger, in one of these ways.
+# Every warning says that the sender is an outsider or a stranger, or warns of links.
 _CUES = cython.declare(
     tuple,
     (
@@ -12,6 +12,8 @@ _CUES = cython.declare(
         *("not previously", "unverified", "untrusted", "außerhalb", "ausserhalb", "häufig e"),
         *("extérieur", "dehors", "souvent d", "fuera d", "no suele", "de fora", "estern"),
         *("ekstern", "buiten", "utanför", "zewnątrz", "zewnętrz", "spoza ", "внешн", "извне"),
+        *("from the internet", "third party", "third-party", "another organi", "unknown sender"),
+        *("links or", "links and", "or links", "and links", "hyperlinks", "phishing at"),
         *("外部", "社外", "외부"),
     ),
 )

@@ -9,62 +9,67 @@ from collections.abc import Callable
 # Words are compared by their first letters, which passes over most endings.
 _STEM_LETTERS = 5
 # A warning's sentence is mostly these words, and has at least one of the first kind.
-_KNOWN_SHARE = 0.65
+_KNOWN_SHARE = 0.7
 
 _ALARMS = """
-    caution warning attention alert notice external outside originated not don never unless careful
-    care cautious beware wary aware suspicious suspect phishing report safe trust untrusted unknown
-    unverified unexpected unsolicited doubt unsure think stop first previously learn recognize
-    ensure sure avoid malicious zjqcmqryfpfptbannerstart banner vigilant sender only
-    achtung vorsicht warnung hinweis außerhalb ausserhalb nicht keine verdächtig vertrauen erfahren
-    avertissement extérieur dehors ne pas prudence vigilance méfiez découvrez signalez
-    precaución atención advertencia aviso cuidado fuera no sospechoso
-    atenção fora não attenzione esterno non sospetto let waarschuwing buiten niet geen voorzichtig
-    varning utanför inte ekstern uwaga spoza zewnętrzny nie внимание внешний извне не осторожно
-    注 警 外 勿 不 主 주 외 마
+    alert another attention avoid aware banner beware care careful caution dangerous
+    don doubt ensure exercise external first fraudulent harmful heads impersonating internet learn
+    malicious malware never not notice only originated outside phishing previously recognize
+    refrain remember reminder report safe scam sender spoofed stop sure suspect suspicious
+    think threat trust unexpected unknown unless unsolicited unsure untrusted unverified
+    vigilant warning wary zjqcmqryfpfptbannerstart
+    achtung advertencia atención atenção ausserhalb außerhalb avertissement aviso buiten cuidado
+    dehors découvrez ekstern erfahren esterno extérieur fora fuera fuori geen hinweis inte keine let
+    méfiez ne nicht nie niet no non não pas precaución prudence signalez sospechoso spoza utanför
+    uwaga varning verdächtig vertrauen voorzichtig vorsicht waarschuwing warnung zewnętrzny внешний
+    внимание извне не осторожно
+    不 主 勿 外 注 警 마 외 주
 """
 _OTHERS = """
-    a about address addressed affiliated all already always an and another any anything are as asked
-    at attached attachments authentic be because been before believe below both business but button
-    by call came can certain check click college come company confident confirm contact contain
-    content corporate corresponded could credentials data delete department desk details did direct
-    do does domain download e email embedded employee enclosed end enter especially even exercise
-    expect extra familiar file follow for forward from further genuine get give has have help
-    helpdesk here hospital how hyperlinks id identity if immediately important in including
-    information inside internal into is it its judgment know known legitimate like link links login
-    look mail mails make may message might name network note of office often on open opening opened
-    or organization origin our out party password people person personal please prior proceed
-    proper protect provide question re received recipient remember reply request respond risk
-    s school security seems send sending sensitive sent service share should sign so someone source
-    staff start support system t take team that the their them these they third this those time to
-    treat university until urls us use user username using usually validate verify was we were
-    what when where which who why with within without you your yourself
-    absender als anhänge auf bei bitte dass dateien dem den denn der des die diese e ein eine einem
-    einer er erhalten es häufig inhalt ist kennen klicken kommt nachricht nur oder öffnen
-    quelle sei seien sich sicher sie sind sofern stammt und unserer unternehmens von warum wenn
-    wichtig wissen wurde zu ihnen ihrer bekannt gesendet
-    à assurez aucun aux avec ce ceci cet cette cliquez connaissez contenu courriel d de des du
-    entreprise envoyé est et êtes expéditeur jointes l la le les liens moins n ni notre ou ouvrez
-    pièces pourquoi provient que recevez reconnaissez sachiez sans sauf savez si souvent soyez sur
-    sûr un une votre vous
-    abra adjuntos archivos clic conozca correo el electrónico en enlaces es este esto haga los menos
-    mensaje o originó por proviene qué recibir remitente se seguro sepa su suele y
-    anexos ao clique conheça conteúdo da é em enviado mensagem nem os reconheça remetente saiba veio
-    allegati all aprire che cliccare collegamenti conosca dall dell di i il meno mittente questa
-    questo riconosca sia sicuro
-    afkomstig afzender bericht bijlagen dat deze dit een en het inhoud je kent klik komt op tenzij u
-    van veilig vertrouwt weet wees
-    avsändaren bilagor detta eller från klicka kommer länkar om på öppna du
+    a about account action address advised affiliated against agency all already always an and any
+    anything appear approach are arrived asked assistance at attached authentic bank be because been
+    before believe belong below best both business but button by call came can certain click college
+    come company comply confident contact content corporate corresponded could council credentials
+    cyber data delete department desk details did direct disclose discretion do does domain download
+    e email embedded employee enclosed end enter especially even ever expect extra familiar file
+    financial follow for forward from further genuine get give government group handle has have he
+    help helpdesk here hospital hover how hyperlinks id identity if immediately important in
+    including information inside instruction into invoice is it judgment just keep kindly know known
+    legitimate like link log login mail make may member message might moment much must name need
+    network note now of office often on one open opened opening or organization other our out party
+    password pause paying payment people person phone please policy possible potentially prior
+    proceed proper protect provide question re reached really received recipient recommend reply
+    request respond risk s school second security see seems send sending sensitive sent service
+    share should sign since single site so someone source staff start such support system t take
+    team than thank that the their them then there these they third this those through thus time to
+    transfer treat try twice university until unusual urgent urls us use user username using usually
+    validate via view virus visit was we well were what when where whether which while who why will
+    with within without would you your yourself
+    check consider look review verify
+    absender als anhänge auf bei bekannt bitte dass dateien dem den denn der des die diese ein eine
+    einem einer er erhalten gesendet häufig ihnen ihrer inhalt ist kennen klicken kommt nachricht
+    nur oder quelle sei seien sich sicher sie sind sofern stammt und unserer unternehmens von warum
+    wenn wichtig wissen wurde zu öffnen
+    assurez aucun aux avec ce ceci cet cette cliquez connaissez courriel d du entreprise envoyé est
+    et expéditeur jointes l la le liens moins n ni notre ou ouvrez pièces pourquoi que recevez
+    reconnaissez sachiez sans sauf savez si souvent soyez sur sûr un une votre vous à êtes
+    abra adjuntos archivos clic conozca el electrónico en enlaces este esto haga los menos mensaje o
+    por qué recibir remitente se seguro sepa su suele y
+    anexos ao conheça da em enviado nem remetente saiba veio é
+    allegati aprire che cliccare conosca dall dell di il mittente riconosca sia sicuro
+    afkomstig afzender bericht bijlagen dat deze dit een het inhoud je kent klik komt op tenzij van
+    veilig wees weet
+    avsändaren bilagor detta eller från kommer länkar om på öppna
     ani chyba jeśli klikaj linki nadawcy otwieraj pochodzi ta w wiadomość z załączników znasz że
-    в вложения вы если и из от открывайте отправителя переходите письмо по получено ссылкам уверены
-    это источника
-    意 告 部 社 此 这 這 该 该 封 邮 郵 件 来 來 自 于 请 請 要 点 點 击 擊 链 鏈 連 接
-    結 或 打 开 開 附 除 非
-    您 认 認 识 識 发 發 寄 人 者 并 並 确 確 知 道 内 內 容 安 全 组 組 织 織 公 司 的 是
-    こ の メ ー ル は か ら 送 信 さ れ ま し た で す リ ン ク や 添 付 フ ァ イ を く
-    だ い に ご な 際 元 ッ 場 合
-    의 부 이 메 일 은 에 서 발 송 되 었 습 니 다 링 크 나 첨 파 을 를 열 지 세 요 클 릭
-    하 신 자
+    в вложения вы если и из источника от открывайте отправителя переходите письмо по получено
+    ссылкам уверены это
+    並 于 人 件 來 內 全 公 内 击 发 司 告 安 容 寄 封 并 开 您 意 或 打 接 擊 是 来 此
+    点 發 的 知 确 確 社 組 結 織 组 织 者 自 要 認 請 識 认 识 该 请 这 這 連 道 邮 部
+    郵 鏈 链 開 附 除 非 點
+    い か く こ ご さ し す た だ で な に の は ま や ら れ を ァ イ ク ッ フ メ リ ル
+    ン ー 付 信 元 合 場 添 送 際
+    나 니 다 되 를 릭 링 메 발 부 서 세 송 습 신 었 에 열 요 은 을 의 이 일 자 지 첨 크
+    클 파 하
 """
 # What a warning calls the mail, unless it is one word alone.
 _MAIL = re.compile(
@@ -99,7 +104,8 @@ def measure(text: str, from_end: bool, has_cue: Callable[[str, int, int], bool])
         # A sentence that names the site has more words of its own.
         plain_others = [word for word in others if not (is_cue and word[0].isupper())]
         is_known = len(plain_others) <= (1 - _KNOWN_SHARE) * len(words)
-        if words and not (is_known and (is_cue or _ALARM_STEMS.intersection(stems))):
+        is_footer = _stem("unsubscribe") in stems
+        if words and (is_footer or not (is_known and _ALARM_STEMS.intersection(stems))):
             break
         size += len(sentence)
         is_warning |= is_cue
