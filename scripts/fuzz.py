@@ -10,6 +10,7 @@ status, and leaves the input in build/fuzz/input.
 from __future__ import annotations
 
 import argparse
+import email
 import faulthandler
 import os
 import random
@@ -33,17 +34,24 @@ SYNTAX = [
     <b> </b> <li> <body style= class=x id=x hidden href= bgcolor= color= " ' & &# &#x &amp; &nGt;
     { } /* */ .x{ @media ; : display:none font-size:0 color:# rgba( 0,0,0 background: !important
     p.x{ <h1> </h2> media left:-9999px position:fixed #ffffff00 x-uuencode begin delsp=yes \u202e
+    .a>.x{ media=all text-indent:-9999px clip:rect( transform:scale( <br>
+    transform:translate margin-left: hsl( clip-path:inset( <xml </xml> <![endif]--> ( )
+    https://a@ ?url=http%3A aHR0c /amp/ -3A__ __http:/ % \\ www.google.com [EXT] Re: EXT: 【外部】
+    HELO (127.0.0.1) j-a-c ǫᴜ name=a.eml name=a.svg name=a.ics
     \0 \x1b$B \ufeff \u200b \u0301 \u0336 \ufdfa \u2026 \u1112\u1161 а б 𝐄 免 İ ß \U0010ffff
     """.split(),  # noqa: SIM905
     *("\n", "\r\n", "\n\n", "\n ", "=\n", "\r", " ", " by ", " with LMTP", "\n>From "),
     "\n\nFrom a@example.com Tue Mar  4 09:15:00 2025\n",
+    *(".a .x.y{", "@media screen{", "<!--[if mso]>", "External email. ", "Do not click. "),
+    *("\nFrom: ", "\nReply-To: ", "\n-----BEGIN PGP MESSAGE-----\n", "\nSUMMARY:"),
     *("\nSubject: ", "\nReceived: from ", "\nX-Spam-Flag: ", "\nX-Gmail-Labels: "),
     *("\nX-Mozilla-Status: ", "\nContent-Length: ", "\nContent-Disposition: attachment; "),
     *("\nContent-Type: text/html\n", "\nContent-Type: message/rfc822\n"),
     "\nContent-Type: multipart/alternative; boundary=b\n",
     *("\nContent-Transfer-Encoding: base64\n", "\nContent-Transfer-Encoding: quoted-printable\n"),
 ]
-OPENINGS = (b"", b"", b"Content-Type: text/html; charset=utf-8\n\n", b"Subject: ")
+HTML = b"Content-Type: text/html; charset=utf-8\n\n"
+OPENINGS = (b"", HTML, HTML + b"<style>", HTML + b'<a href="', b"Subject: ", b"From: ")
 
 
 def build() -> dict[str, str]:
@@ -84,22 +92,34 @@ def mutate(rng: random.Random, seeds: list[bytes]) -> bytes:
     return bytes(data[: min(size, LONGEST_INPUT)])
 
 
+def unencoded_files(mail: bytes) -> list[bytes]:
+    """Each attachment as a mail without base64, so that mutations reach the file's own syntax."""
+    parts = email.message_from_bytes(mail).walk()
+    return [
+        f"Content-Type: {part.get_content_type()}\n\n".encode(errors="replace") + file
+        for part in parts
+        if part.get_content_maintype() == "application" and (file := part.get_payload(decode=True))
+    ]
+
+
 def fuzz(minutes: float, seed: int, folders: list[Path]) -> None:
     import hamsift
     from hamsift import sources
     from hamsift.errors import InputError
-    from hamsift.message import identity, read
+    from hamsift.message import attached, identity, read
     from hamsift.message.tagging import splice, verdict_headers
 
     assert Path(hamsift.__file__).is_relative_to(WORK)
     paths = sorted(path for folder in folders for path in folder.rglob("*") if path.is_file())
     seeds = [path.read_bytes()[:LONGEST_INPUT] for path in paths]
+    seeds += [file for seed in seeds for file in unencoded_files(seed)]
     rng = random.Random(seed)
     model = hamsift.Filter(":memory:")
     mailbox = WORK / "input.mbox"
 
     def exercise(data: bytes, count: int) -> None:
         read(data)
+        attached(data)
         assert len(identity(data)) == 16
         assert b"X-Spam-Flag: YES" in splice(data, verdict_headers("spam", 1, 9))
         content = data.decode(errors="surrogateescape") if count % 5 == 0 else data

@@ -38,7 +38,7 @@ def contents(data: bytes) -> Iterator[tuple[str, bytes]]:
                 action = annotation.get_object().get("/A")
                 if action and (target := action.get_object().get("/URI")):
                     yield LINK, target.get_object().original_bytes
-            yield TEXT, page.extract_text().encode(errors="replace")
+            yield TEXT, page.extract_text()[: limits.PDF_STREAM_BYTES].encode(errors="replace")
 
 
 class _Reader(pypdf.PdfReader):
