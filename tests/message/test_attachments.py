@@ -12,6 +12,7 @@ from hamsift import limits
 from hamsift.message import attached, identity, may_be_slow, read
 
 INNER = b"From: Deals <deals@example.com>\nSubject: Toner\n\nHalf price"
+RTF = rb"{\rtf1\ansicpg1252{\fonttbl{\f0 Arial;}}{\*\htmltag <p>}{\b P}r\'69\u122?e\par}"
 CALENDAR = b"BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\n%s\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"
 
 
@@ -69,7 +70,7 @@ FILES = {
     "winmail text": (winmail(properties(0x1F, 0x1000, "Prize\0".encode("utf-16-le"))), ""),
     "winmail page": (winmail(properties(0x102, 0x1013, b"<p>Prize")), ""),
     "winmail rtf": (
-        winmail(properties(0x102, 0x1009, compressed_rtf.compress(rb"{\rtf1 \b Prize}"))),
+        winmail(properties(0x102, 0x1009, compressed_rtf.compress(RTF))),
         "",
     ),
     "winmail file": (winmail((0x8010, b"A.PDF\0"), (0x800F, pdf(says(b"Prize")))), ""),

@@ -24,6 +24,7 @@ _GUESSES = """
     """.split()  # noqa: SIM905
 # Each former identity is another pass over the mail, so a huge one gets only the likeliest.
 _MOST_HASHED_BYTES = cython.declare(Py_ssize_t, 200_000_000)
+_LONGEST_GUESSED = cython.declare(Py_ssize_t, 5000)  # characters of sender, subject and file names
 
 _sha256 = cython.declare(object, None)
 
@@ -40,7 +41,8 @@ def of_mail(raw: bytes, parts: list[Part]) -> tuple[bytes, ...]:
     sender, subject, names = _decoded(parts, WESTERN)
     readings = [(sender, untagged(subject), names), (sender, untagged_in_format_1(subject), names)]
     # Any 8-bit byte or escape reads otherwise in this charset.
-    if _decoded(parts, "iso-2022-jp") != (sender, subject, names):
+    size = len(sender) + len(subject) + len("".join(names))
+    if size <= _LONGEST_GUESSED and _decoded(parts, "iso-2022-jp") != (sender, subject, names):
         readings += _guessed_readings(parts, _MOST_HASHED_BYTES // len(raw))
     digests = []
     for sender, subject, names in dict.fromkeys(readings):
