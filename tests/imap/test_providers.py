@@ -127,6 +127,13 @@ def test_a_server_that_offers_id_need_not_answer_it(hosted, reply):
     assert account.run().startswith("learned") and not provider.times
 
 
+def test_a_server_need_not_search_for_keywords(hosted):
+    account = hosted(provider := Refusing(rb"KEYWORD", b"BAD Unknown search key"))
+    account.user.flag("old ham 0", "INBOX", b"$Junk")
+    provider.times = 1
+    assert account.run().startswith(f"learned {LESSONS + 1} spam") and not provider.times
+
+
 class Yahoo(Provider):
     """Handles only the highest UIDs that a command covers, as in RFC 9738."""
 

@@ -17,6 +17,7 @@ class Download(NamedTuple):
     folder: str
     uid: int
     size: int
+    received: float
 
 
 def affordable(allowance: float, *queues: Iterable[Download]) -> list[Download]:

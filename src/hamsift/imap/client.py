@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from imapclient import IMAPClient
-from imapclient.exceptions import ProtocolError
+from imapclient.exceptions import InvalidCriteriaError, ProtocolError
 
 # A folder's UIDs come on one line, and imaplib's own limit stops at about 140,000 of them.
 imaplib._MAXLINE = 64 * 1024 * 1024  # type: ignore[attr-defined]
@@ -17,8 +17,8 @@ _BARE_NAME = re.compile(rb'^(\([^)]*\) (?:NIL|"\\?.") )([^"\\{]+)$')
 # Gmail's words, Exchange's words, and the response codes of RFC 5530.
 _THROTTLED = re.compile(
     r"exceeded command or bandwidth limits|too many simultaneous connections"
-    r"|throttled|authenticated but not connected"
-    r"|\[(LIMIT|INUSE|OVERQUOTA)\]",
+    r"|request is throttled|authenticated but not connected"
+    r"|\[(THROTTLED|LIMIT|INUSE|OVERQUOTA)\]",
     re.IGNORECASE,
 )
 _SUGGESTED_PAUSE = re.compile(r"Backoff Time: (\d{1,12}) milliseconds", re.IGNORECASE)
@@ -59,7 +59,7 @@ def suggested_pause(words: str) -> float:
 
 def is_refusal(error: Exception) -> bool:
     """Whether the server said no to one command, and will take others."""
-    said_no = type(error) in (IMAPClient.Error, IMAPClient.ReadOnlyError)
+    said_no = type(error) in (IMAPClient.Error, IMAPClient.ReadOnlyError, InvalidCriteriaError)
     return said_no and not is_throttling(str(error))
 
 

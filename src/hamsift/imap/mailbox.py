@@ -4,17 +4,20 @@ Folders are opened read-only except to move, bodies are fetched with PEEK, and E
 names its UIDs, so nothing here can mark mail read or remove a message that was not copied.
 """
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 from imapclient import IMAPClient
 from imapclient.exceptions import ProtocolError
 
 from hamsift.errors import LimitError
 from hamsift.imap import rules
+from hamsift.imap.budget import Download
 from hamsift.imap.client import blames_message
 from hamsift.imap.connection import ServerError
 from hamsift.imap.folders import INBOX, Folders, sort_folders
@@ -25,7 +28,7 @@ BATCH_BYTES = 8 * 1024 * 1024
 FETCH_TRIES = 2
 POLL_SECONDS = 5
 
-_DETAILS = ["FLAGS", "INTERNALDATE", "RFC822.SIZE"]
+_T = TypeVar("_T")
 
 
 class Snapshot(NamedTuple):
@@ -36,17 +39,11 @@ class Snapshot(NamedTuple):
     uid_mark: int
 
 
-class Details(NamedTuple):
-    flags: frozenset[bytes]  # in lower case
-    received: float
-    size: int
-
-
 @dataclass(frozen=True)
 class Mail:
     folder: str
     uid: int
-    flags: frozenset[bytes]
+    flags: frozenset[bytes]  # in lower case
     received: float
     body: bytes | None  # None if it is too large to fetch
 
@@ -116,27 +113,38 @@ class Mailbox:
         lacking = [word for keyword in agreeing for word in ("UNKEYWORD", keyword)]
         return {uid for mark in against for uid in self._search(folder, "KEYWORD", mark, *lacking)}
 
-    def details(self, folder: str, uids: Sequence[int]) -> Iterator[dict[int, Details]]:
-        """In batches, of those of the messages that still exist."""
+    def flags(self, folder: str, uids: Sequence[int]) -> Iterator[tuple[int, frozenset[bytes]]]:
         for chunk in self._chunks(folder, uids):
-            found = self._fetch(folder, chunk, _DETAILS)
-            yield {uid: _details(item) for uid, item in found.items()}
+            for uid, item in self._fetch(folder, chunk, ["FLAGS"]).items():
+                yield uid, _flags(item)
+
+    def describe(self, folder: str, uids: Sequence[int]) -> Iterator[list[Download]]:
+        """The sizes and dates, in batches, of those of the messages that still exist."""
+        for chunk in self._chunks(folder, uids):
+            found = self._fetch(folder, chunk, ["RFC822.SIZE", "INTERNALDATE"])
+            yield [
+                Download(folder, uid, item.get(b"RFC822.SIZE") or 0, _received(item))
+                for uid, item in found.items()
+            ]
 
     def headers(self, folder: str, uids: Sequence[int]) -> Iterator[dict[int, bytes]]:
-        """Likewise."""
+        """In batches."""
         for chunk in self._chunks(folder, uids):
-            yield self._download(folder, chunk, "HEADER")
+            found = self._fetch(folder, chunk, ["BODY.PEEK[HEADER]"])
+            headers = {uid: item.get(b"BODY[HEADER]") or b"" for uid, item in found.items()}
+            self._note_download(sum(map(len, headers.values())))
+            yield headers
 
-    def fetch(self, folder: str, uids: Sequence[int]) -> Iterator[Mail]:
+    def fetch(self, folder: str, downloads: Sequence[Download]) -> Iterator[Mail]:
         """Stream those of the messages that still exist."""
-        for details in self.details(folder, uids):
-            for batch in _batches(details):
-                wanted = [uid for uid in batch if details[uid].size <= MESSAGE_BYTES]
-                bodies = self._download(folder, wanted, "")
-                for uid in batch:
-                    flags, received, size = details[uid]
-                    if uid in bodies or size > MESSAGE_BYTES:
-                        yield Mail(folder, uid, flags, received, bodies.pop(uid, None))
+        for batch in chain.from_iterable(map(_batches, self._chunks(folder, downloads))):
+            wanted = [download.uid for download in batch if download.size <= MESSAGE_BYTES]
+            found = self._fetch(folder, wanted, ["FLAGS", "BODY.PEEK[]"])
+            self._note_download(sum(len(item.get(b"BODY[]") or b"") for item in found.values()))
+            for _, uid, size, received in batch:
+                item = found.pop(uid, {})
+                if (raw := item.get(b"BODY[]")) is not None or size > MESSAGE_BYTES:
+                    yield Mail(folder, uid, _flags(item), received, raw)
 
     def move(self, uids: Sequence[int], junk: str) -> None:
         """Move messages out of the inbox."""
@@ -188,10 +196,13 @@ class Mailbox:
         """
         if not (messages and self._message_limit):
             return [[]] if messages else []
-        pages, top = [], "*"
-        while top != "0" and (uids := self._client.search(f"UID 1:{top}")):
-            pages.append(["UID", f"{min(uids)}:{max(uids)}"])
-            top = str(min(uids) - 1)
+        pages = []
+        uids = self._client.search("UID 1:*")
+        while uids:
+            lowest = min(uids)
+            pages.append(["UID", f"{lowest}:{max(uids)}"])
+            below = self._client.search(f"UID 1:{lowest - 1}") if lowest > 1 else []
+            uids = [uid for uid in below if uid < lowest]
         return pages
 
     def _search(self, folder: str, *keys: str) -> set[int]:
@@ -199,20 +210,13 @@ class Mailbox:
         return {uid for search in searches for uid in self._client.search(search)}
 
     def _chunks(
-        self, folder: str, uids: Sequence[int], readonly: bool = True
-    ) -> Iterator[Sequence[int]]:
+        self, folder: str, work: Sequence[_T], readonly: bool = True
+    ) -> Iterator[Sequence[_T]]:
         """Open the folder, unless there is nothing to do, and cut the work into commands."""
-        if uids:
+        if work:
             self._reopen(folder, readonly)
         size = min(BATCH_MESSAGES, self._message_limit or BATCH_MESSAGES)
-        return (uids[start : start + size] for start in range(0, len(uids), size))
-
-    def _download(self, folder: str, uids: Sequence[int], section: str) -> dict[int, bytes]:
-        found = self._fetch(folder, uids, [f"BODY.PEEK[{section}]"])
-        name = f"BODY[{section}]".encode()
-        parts = {uid: item[name] for uid, item in found.items() if item.get(name) is not None}
-        self._note_download(sum(map(len, parts.values())))
-        return parts
+        return (work[start : start + size] for start in range(0, len(work), size))
 
     def _fetch(self, folder: str, uids: Sequence[int], items: list[str]) -> dict[int, Any]:
         """Servers hang up on a message that they cannot read, and it must not hold up the rest.
@@ -235,23 +239,26 @@ class Mailbox:
 
 def _message_limit(capabilities: Sequence[bytes]) -> int | None:
     """How many messages the server handles in one command."""
-    limits = (capability.removeprefix(b"MESSAGELIMIT=") for capability in capabilities)
-    return next((int(limit) for limit in limits if limit.isdigit()), None)
+    limit = re.search(rb"\bMESSAGELIMIT=(\d{1,9})", b" ".join(capabilities))
+    return int(limit[1]) if limit else None
 
 
-def _details(item: dict[bytes, Any]) -> Details:
-    flags = frozenset(flag.lower() for flag in item.get(b"FLAGS", ()) if isinstance(flag, bytes))
+def _flags(item: dict[bytes, Any]) -> frozenset[bytes]:
+    return frozenset(flag.lower() for flag in item.get(b"FLAGS", ()) if isinstance(flag, bytes))
+
+
+def _received(item: dict[bytes, Any]) -> float:
     date = item.get(b"INTERNALDATE")
-    return Details(flags, date.timestamp() if date else time.time(), item.get(b"RFC822.SIZE") or 0)
+    return date.timestamp() if date else time.time()
 
 
-def _batches(details: dict[int, Details]) -> Iterator[list[int]]:
-    batch: list[int] = []
+def _batches(downloads: Sequence[Download]) -> Iterator[list[Download]]:
+    batch: list[Download] = []
     total = 0
-    for uid, (_, _, size) in details.items():
-        if batch and total + size > BATCH_BYTES:
+    for download in downloads:
+        if batch and total + download.size > BATCH_BYTES:
             yield batch
             batch, total = [], 0
-        batch.append(uid)
-        total += size
+        batch.append(download)
+        total += download.size
     yield batch

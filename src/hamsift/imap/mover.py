@@ -62,7 +62,7 @@ class Mover:
     def _judge_and_move(self, batch: list[Copy], junk: str) -> bool:
         copies = {copy.uid: copy for copy in batch}
         spam: dict[Copy, tuple[str, Explanation]] = {}
-        for mail in self._mailbox.fetch(INBOX, sorted(copies)):
+        for mail in self._mailbox.fetch(INBOX, [copy.download for copy in batch]):
             copy = copies[mail.uid]
             case = None if LESSONS.get(copy.status) == "ham" else self._case_against(mail)
             if case:

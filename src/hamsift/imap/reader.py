@@ -109,7 +109,7 @@ class Reader:
         try:
             with self._report.progress(len(downloads)) as bar:
                 for folder in sorted(folders, key=lambda f: (f not in self._junk, f != INBOX)):
-                    for mail in self._mailbox.fetch(folder, list(folders[folder])):
+                    for mail in self._mailbox.fetch(folder, list(folders[folder].values())):
                         yield mail, folders[folder][mail.uid]
                         bar.advance()
         except Exception:
@@ -198,7 +198,7 @@ class Reader:
     def _teach_owed(self) -> None:
         """The user's corrections come first. There is much more only if the model was deleted."""
         newest_first = sorted(self._state.owed(), key=lambda copy: -copy.received)
-        owed = {Download(copy.folder, copy.uid, copy.size): copy for copy in newest_first}
+        owed = {copy.download: copy for copy in newest_first}
         corrections: list[Download] = []
         others: dict[str, list[Download]] = {"spam": [], "ham": []}
         for download in self._available(owed):

@@ -13,7 +13,7 @@ from hamsift.imap.rules import DAY, IN_JUNK, LESSONS, Status, Task
 
 _HOUR = 60 * 60
 _COPIES = """
-SELECT folder, uid, key, status, noticed, junk, received, size
+SELECT folder, uid, key, status, noticed, junk, size, received
 FROM copies JOIN messages USING (key) JOIN folders USING (folder) WHERE uid IS NOT NULL AND
 """
 
@@ -25,8 +25,12 @@ class Copy(NamedTuple):
     status: Status
     noticed: float
     in_junk: bool
-    received: float
     size: int
+    received: float
+
+    @property
+    def download(self) -> Download:
+        return Download(self.folder, self.uid, self.size, self.received)
 
 
 class Sighting(NamedTuple):
@@ -157,15 +161,15 @@ class State:
         query = "SELECT uid FROM backlog INDEXED BY undated WHERE folder = ? AND received IS NULL"
         return self._column(query, folder)
 
-    def set_date(self, folder: str, uid: int, received: float, size: int) -> None:
-        update = "UPDATE backlog SET received = ?, size = ? WHERE folder = ? AND uid = ?"
-        self._run(update, (received, size, folder, uid))
+    def set_dates(self, downloads: Iterable[Download]) -> None:
+        update = "UPDATE backlog SET size = ?3, received = ?4 WHERE folder = ?1 AND uid = ?2"
+        self._run_many(update, downloads)
 
     def backlog(self, *, junk: bool, old: bool, since: float | None = None) -> Iterator[Download]:
         """Newest first."""
         query = """
-            SELECT folder, uid, size FROM backlog WHERE junk = ? AND old = ? AND received > ?
-            ORDER BY received DESC, uid DESC"""
+            SELECT folder, uid, size, received FROM backlog
+            WHERE junk = ? AND old = ? AND received > ? ORDER BY received DESC, uid DESC"""
         after = float("-inf") if since is None else since
         return map(Download._make, self._run(query, (junk, old, after)))
 

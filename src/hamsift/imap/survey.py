@@ -47,7 +47,8 @@ class Survey:
         self._state.end_first_look()
         self._state.commit()
         for folder in compared:
-            self._compare_marks(folder)
+            with _unless_refused():
+                self._compare_marks(folder)
             self._date_backlog(folder)
         for folder in self._folders.sent if inbox_changed else []:
             with _unless_refused():
@@ -94,20 +95,19 @@ class Survey:
         in_junk = folder in self._folders.junk
         before = self._state.marked_uids(folder)
         suspects = before ^ self._mailbox.marked_uids(folder, in_junk=in_junk)
-        known = sorted(uid for uid in suspects if self._state.copy(folder, uid))
-        for batch in self._mailbox.details(folder, known):
-            for uid, details in batch.items():
-                marked = rules.is_marked_against(details.flags, in_junk=in_junk)
-                if marked != (uid in before) and (copy := self._state.copy(folder, uid)):
-                    self._state.set_marked(folder, uid, marked)
-                    status = rules.after_marking(copy.status, in_junk=in_junk, marked=marked)
-                    if status is not copy.status:
-                        self._state.set_status(copy.key, status)
+        copies = {uid: copy for uid in suspects if (copy := self._state.copy(folder, uid))}
+        for uid, flags in self._mailbox.flags(folder, sorted(copies)):
+            marked = rules.is_marked_against(flags, in_junk=in_junk)
+            if marked != (uid in before):
+                self._state.set_marked(folder, uid, marked)
+                copy = copies[uid]
+                status = rules.after_marking(copy.status, in_junk=in_junk, marked=marked)
+                if status is not copy.status:
+                    self._state.set_status(copy.key, status)
 
     def _date_backlog(self, folder: str) -> None:
-        for batch in self._mailbox.details(folder, self._state.undated(folder)):
-            for uid, details in batch.items():
-                self._state.set_date(folder, uid, details.received, details.size)
+        for downloads in self._mailbox.describe(folder, self._state.undated(folder)):
+            self._state.set_dates(downloads)
             self._state.commit()
 
     def _read_sent(self, folder: str) -> None:
@@ -124,7 +124,7 @@ class Survey:
 
 @contextmanager
 def _unless_refused() -> Iterator[None]:
-    """Servers list folders that they will not open."""
+    """Servers list folders that they will not open, and keywords that they will not search for."""
     try:
         yield
     except Exception as error:
