@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hmac
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 from aiohttp import web
 
@@ -21,6 +23,15 @@ class Denied(HamsiftError):
         self.status = status
 
 
+class Head(Protocol):
+    """What is needed of a request."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
+
 @dataclass(frozen=True)
 class Access:
     token: str
@@ -28,7 +39,7 @@ class Access:
     always_needs_token: bool
     anyone_teaches: bool
 
-    def check(self, request: web.Request) -> None:
+    def check(self, request: Head) -> None:
         host = request.headers.get("Host", "localhost").lower()
         # A web site can point its own name at 127.0.0.1, but cannot send our name as the Host.
         if not (self.is_unix or self.always_needs_token or _names_loopback(host)):
@@ -52,7 +63,7 @@ class Access:
         if not self.has_token(request):
             raise Denied(401, "reviewing needs the token: send 'Authorization: Bearer TOKEN'")
 
-    def has_token(self, request: web.Request) -> bool:
+    def has_token(self, request: Head) -> bool:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         is_bearer = scheme.lower() == "bearer" and given.isascii()
         return is_bearer and hmac.compare_digest(given.strip(), self.token)

@@ -113,6 +113,12 @@ class Connection(asyncio.Protocol):
         self._at_rest = True
         self._deadline = monotonic() + self._patience
 
+    def hand_over(self, inner: asyncio.Protocol, data: bytes) -> None:
+        """Another handler takes the connection, starting with these bytes."""
+        self._inner = inner
+        inner.connection_made(self._transport)
+        inner.data_received(data)
+
     # Enforcement
 
     def expire(self, now: float) -> None:

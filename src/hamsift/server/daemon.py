@@ -31,6 +31,7 @@ from hamsift.server.http import HttpApi
 from hamsift.server.models import Models, UserModels
 from hamsift.server.offload import Pool
 from hamsift.server.service import Service
+from hamsift.server.shortcut import Shortcut
 
 log = logging.getLogger("hamsift")
 
@@ -178,7 +179,8 @@ class Daemon:
             return partial(MilterHandler, self.service, options.reject_above)
         always = listener.is_exposed or options.require_token
         access = Access(self.token, listener.is_unix, always, options.allow_teaching)
-        return await HttpApi(self.service, access).protocol_factory()
+        full_server = await HttpApi(self.service, access).protocol_factory()
+        return partial(Shortcut, self.service, access, full_server)
 
     def _announcement(self, listener: Listener) -> str:
         line = f"{listener.protocol} listens on {listener.address}"

@@ -11,10 +11,11 @@ import socket
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from hamsift.server import milter, spamd
+from hamsift.server.askers import Asker, report_failure
 from hamsift.server.connections import Connection
 from hamsift.server.headers import headers_for
 from hamsift.server.offload import LIGHT_BYTES
-from hamsift.server.service import Asker, Service
+from hamsift.server.service import Service
 
 Request = TypeVar("Request")
 
@@ -90,7 +91,7 @@ class SpamdHandler(Handler[spamd.Request]):
             request = reader.feed(data)
         except spamd.Refusal as refusal:
             self._reader = None
-            self._service.failed(Asker("spamd"), refusal)
+            report_failure(Asker("spamd"), refusal)
             self.transport.write(spamd.error_reply(refusal))
             # Closing on a peer that is still sending would reset it, and lose the reply.
             self.transport.write_eof()
@@ -121,7 +122,7 @@ class SpamdHandler(Handler[spamd.Request]):
                 return await asyncio.to_thread(spamd.verdict_reply, request, verdict, shadow)
             return spamd.verdict_reply(request, verdict, shadow)
         except Exception as error:
-            self._service.failed(asker, error)
+            report_failure(asker, error)
             return spamd.error_reply(error)
 
     async def _tell(self, asker: Asker, request: spamd.Request) -> bytes:
@@ -152,7 +153,7 @@ class MilterHandler(Handler[milter.Mail]):
         try:
             replies, mail = session.advance()
         except milter.ProtocolError as error:
-            self._service.failed(Asker("milter"), error)
+            report_failure(Asker("milter"), error)
             self.transport.close()
             return
         if replies:
@@ -187,7 +188,7 @@ class MilterHandler(Handler[milter.Mail]):
             verdict = await self._service.classify(asker, mail.raw())
         except Exception as error:
             # Whatever went wrong, the mail goes on, without a verdict.
-            self._service.failed(asker, error)
+            report_failure(asker, error)
             return self._session.pass_with(mail, [])
         limit = self._reject_above
         if limit is not None and verdict.label == "spam" and verdict.probability > limit:

@@ -16,11 +16,12 @@ from hamsift import limits, reasons
 from hamsift.errors import HamsiftError, InputError, LimitError, ModelError
 from hamsift.server import bodies, page, uploads
 from hamsift.server.access import Access, Denied
+from hamsift.server.askers import Asker, report_failure
 from hamsift.server.bodies import Item
 from hamsift.server.offload import Content, readable_parts
 from hamsift.server.requests import asker_of, link_of, receive
 from hamsift.server.review import Review
-from hamsift.server.service import Asker, Service
+from hamsift.server.service import Service
 from hamsift.server.uploads import Upload
 from hamsift.sources import BadRecord
 
@@ -90,7 +91,7 @@ class HttpApi:
             return web.json_response({"error": error.reason}, status=error.status, headers=allow)
         if isinstance(error, web.RequestPayloadError):
             error = InputError("the body is malformed")
-        self.service.failed(asker_of(request), error)
+        report_failure(asker_of(request), error)
         status = _status_of(error)
         reason = str(error) if isinstance(error, HamsiftError) else "internal error"
         response = web.json_response({"error": reason}, status=status)
@@ -161,7 +162,7 @@ class HttpApi:
                 try:
                     found = await answer(asker, item.content)
                 except InputError as error:
-                    self.service.failed(asker, error)
+                    report_failure(asker, error)
                     found = {"error": str(error)}
                 answers.append(json.dumps({"source": item.source} | found))
                 await asyncio.sleep(0)  # other requests get their turn

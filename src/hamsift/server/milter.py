@@ -60,7 +60,7 @@ class Mail:
         if len(self.recipients) < RECIPIENTS:
             self.recipients.append(_address(data))
 
-    def add_header(self, data: bytes) -> None:
+    def add_header(self, data: bytes | bytearray) -> None:
         if self.size <= MESSAGE_BYTES:
             self.size += len(data)
             self._head += data
@@ -132,18 +132,20 @@ class Session:
     def advance(self) -> tuple[bytes, Mail | None]:
         """The replies to send now, and the next whole mail, if any, which needs a reply too."""
         buffer, start, replies, mail = self._buffer, 0, [], None
-        while len(buffer) - start >= _FRAME_HEAD.size and not (mail or self.ended):
+        size, head_size = len(buffer), _FRAME_HEAD.size
+        while size - start >= head_size and not (mail or self.ended):
             length, command = _FRAME_HEAD.unpack_from(buffer, start)
             if not 0 < length <= MESSAGE_BYTES:
                 raise ProtocolError("not a milter request")
-            if len(buffer) < (end := start + 4 + length):
+            if size < (end := start + 4 + length):
                 break
-            result = self._obey(command, bytes(buffer[start + _FRAME_HEAD.size : end]))
-            if isinstance(result, Mail):
+            data, start = buffer[start + head_size : end], end
+            if command == b"L" and self._mail and self._steps & NO_HEADER_REPLY:
+                self._mail.add_header(data)  # as `_obey` would, for the commonest frame by far
+            elif isinstance(result := self._obey(command, bytes(data)), Mail):
                 mail = result
             elif result:
                 replies.append(result)
-            start = end
         del buffer[:start]
         return b"".join(replies), mail
 

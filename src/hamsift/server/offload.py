@@ -35,7 +35,8 @@ def size_of(content: Content) -> int:
 
 
 def is_light(content: Content) -> bool:
-    return size_of(content) <= LIGHT_BYTES and not (type(content) is bytes and may_be_slow(content))
+    mail = content.get("text") if isinstance(content, dict) else content
+    return size_of(content) <= LIGHT_BYTES and not (isinstance(mail, bytes) and may_be_slow(mail))
 
 
 def vector_and_origin(content: Content) -> tuple[bytes, Origin | None]:

@@ -9,8 +9,8 @@ from aiohttp import web
 from hamsift.errors import LimitError
 from hamsift.limits import MESSAGE_BYTES
 from hamsift.server.access import Denied
+from hamsift.server.askers import Asker
 from hamsift.server.connections import Connection
-from hamsift.server.service import Asker
 
 
 def asker_of(request: web.Request) -> Asker:

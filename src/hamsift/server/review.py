@@ -17,9 +17,10 @@ from hamsift.errors import InputError
 from hamsift.filter import Filter
 from hamsift.senders.names import pattern_from
 from hamsift.server.access import Access
+from hamsift.server.askers import Asker
 from hamsift.server.history import History
 from hamsift.server.requests import asker_of, link_of
-from hamsift.server.service import Asker, Service
+from hamsift.server.service import Service
 
 PAGE_ENTRIES = 50
 LISTED_ITEMS = 200  # the command line lists them all

@@ -1,28 +1,21 @@
-"""What every protocol asks for, done without blocking the event loop, then logged and counted.
-
-A message gets one log line, which never holds any of its text.
-"""
+"""What every protocol asks for, done without blocking the event loop, then logged and counted."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import logging
-import os
-import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import attrgetter
 from time import perf_counter, time
-from typing import Any, NamedTuple
-from urllib.parse import quote
+from typing import Any
 
-from hamsift import limits
-from hamsift.errors import HamsiftError, InputError
+from hamsift.errors import InputError
 from hamsift.filter import lesson_ids, make_lesson
 from hamsift.message import read
 from hamsift.server import metrics
+from hamsift.server.askers import Asker, escape, report_failure, report_verdict
 from hamsift.server.history import History, Taught
 from hamsift.server.models import Models
 from hamsift.server.offload import (
@@ -38,38 +31,10 @@ from hamsift.server.recorder import Answered, Recorder
 from hamsift.store.lesson import Lesson
 from hamsift.verdict import Explanation, Verdict
 
-TOKENS_BEHIND_REASONS = 32
+TOKENS_BEHIND_REASONS = 24
 SENT_WAIT_SECONDS = 1
 
 log = logging.getLogger("hamsift")
-
-
-class Asker(NamedTuple):
-    protocol: str
-    user: str = ""
-    teacher: str = ""  # who teaches, if that is not the user
-    queue_id: str = ""
-    recipients: tuple[str, ...] = ()  # which the milter has in place of a user
-
-    @property
-    def name(self) -> str:
-        """Whose lessons these are, as a model can store it."""
-        name = (self.teacher or self.user).strip()
-        return (
-            name
-            if name.isprintable() and len(name) <= limits.TEACHER_CHARACTERS
-            else _escape(name)[: limits.TEACHER_CHARACTERS]
-        )
-
-    def __str__(self) -> str:
-        """The start of a log line. Names come from outside, so they are escaped and cut."""
-        user = f" user={_escape(name)}" if (name := self.teacher or self.user) else ""
-        queue_id = f" queue={_escape(self.queue_id)}" if self.queue_id else ""
-        return self.protocol + user + queue_id
-
-
-def _escape(name: str) -> str:
-    return quote(name[:100], safe="@+", errors="surrogatepass")
 
 
 class Service:
@@ -112,7 +77,7 @@ class Service:
         self._record(answered)
         if with_reasons and is_light(content):
             verdict = Explanation(verdict, 0, answered.evidence(read(content)), 0)
-        self._judged(asker, content, verdict, started)
+        report_verdict(asker, verdict, size_of(content), perf_counter() - started)
         return verdict
 
     async def explain(self, asker: Asker, content: Content) -> Explanation:
@@ -124,7 +89,7 @@ class Service:
                 async with self._model_copies:
                     scorer = await self.with_store(model.scorer, asker.user)
                     explanation = await self.offload.run(scorer.explain, content)
-        self._judged(asker, content, explanation, started)
+        report_verdict(asker, explanation, size_of(content), perf_counter() - started)
         return explanation
 
     async def learn(self, asker: Asker, pairs: Sequence[tuple[Content, str]]) -> dict[str, int]:
@@ -144,7 +109,7 @@ class Service:
                 for user in [asker.user, sender] if is_alias else [asker.user]:
                     self.models.site.senders.learn_sent(head, user, asker.recipients)
             except Exception as error:
-                self.failed(asker, error)
+                report_failure(asker, error)
 
         learning = asyncio.wrap_future(self._store_threads.submit(learn))
         await asyncio.wait([learning], timeout=SENT_WAIT_SECONDS)
@@ -199,7 +164,7 @@ class Service:
                 undone = await self.with_store(partial(model.undo, by, since, dry_run=dry_run))
             tally = {outcome: count + undone[outcome] for outcome, count in tally.items()}
         if not dry_run:
-            log.info("%s undone=%d by=%s", asker, sum(tally.values()), _escape(by))
+            log.info("%s undone=%d by=%s", asker, sum(tally.values()), escape(by))
             metrics.LESSONS.labels(asker.protocol, "forgotten").inc(tally["forgotten"])
         return tally
 
@@ -214,16 +179,6 @@ class Service:
                 status["user"] |= {"spam": own["spam"], "ham": own["ham"]}
         return status
 
-    def failed(self, asker: Asker, error: Exception) -> None:
-        metrics.FAILURES.labels(asker.protocol).inc()
-        if isinstance(error, HamsiftError):
-            log.warning("%s failed: %s", asker, error)
-        else:
-            # A bug's own message might quote the mail.
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            name = type(error).__name__
-            log.error("%s failed: %s at %s:%s", asker, name, place.filename, place.lineno)
-
     def _record(self, event: Answered | Taught) -> None:
         if self.recorder is not None:
             self.recorder.add(event)
@@ -234,12 +189,3 @@ class Service:
 
     async def with_store(self, function: Callable[..., Result], *arguments: Any) -> Result:
         return await asyncio.wrap_future(self._store_threads.submit(function, *arguments))
-
-    def _judged(self, asker: Asker, content: Content, verdict: Verdict, started: float) -> None:
-        seconds = perf_counter() - started
-        metrics.VERDICTS.labels(asker.protocol, verdict.label).inc()
-        metrics.VERDICT_SECONDS.observe(seconds)
-        line = f"{asker} verdict={verdict.label} score={verdict.score:.2f} size={size_of(content)}"
-        # Going through `logging` would take half as long as the verdict did.
-        with contextlib.suppress(OSError):
-            os.write(2, f"{line} ms={seconds * 1000:.2f}\n".encode())

@@ -8,10 +8,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from hamsift.server import metrics
+from hamsift.server.askers import Asker, log, report_failure
 from hamsift.server.autolearn import Autolearner
 from hamsift.server.history import Taught
 from hamsift.server.recorder import Recorder
-from hamsift.server.service import Asker, Service, log
+from hamsift.server.service import Service
 
 FOLLOW_SECONDS = 2
 CLOCK_SKEW_SECONDS = 10  # between the machines that teach one model
@@ -36,7 +37,7 @@ async def follow_lessons(service: Service, recorder: Recorder) -> None:
                 recorder.add(taught)
             counts, looked = new_counts, now
 
-    await _repeat(look, FOLLOW_SECONDS, partial(service.failed, Asker("history")))
+    await _repeat(look, FOLLOW_SECONDS, partial(report_failure, Asker("history")))
 
 
 async def learn_automatically(service: Service, recorder: Recorder, age: float) -> None:
@@ -53,7 +54,7 @@ async def learn_automatically(service: Service, recorder: Recorder, age: float) 
                 metrics.LESSONS.labels(asker.protocol, outcome).inc(count)
 
     pause = min(max(age, QUICKEST_AUTOLEARN_SECONDS), AUTOLEARN_SECONDS)
-    await _repeat(learn, pause, partial(service.failed, asker))
+    await _repeat(learn, pause, partial(report_failure, asker))
 
 
 async def _repeat(
