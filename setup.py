@@ -8,6 +8,7 @@ from setuptools import Extension, setup
 
 FLAGS = ["-O3", "-g0", "-fno-plt", "-Wno-sign-compare"]
 FLAGS += ["-ffp-contract=off"]  # without fused multiply-add, every processor gives the same scores
+FLAGS += os.environ.get("HAMSIFT_CFLAGS", "").split()  # unlike CFLAGS, these have the last word
 
 extensions = [
     Extension(

@@ -9,11 +9,11 @@ export HOME="$folder" XDG_DATA_HOME="$folder"
 hamsift classify --text "You have WON a cash prize! Call now to claim your free reward" | grep ^spam
 
 export HAMSIFT_MODEL=model.db
-echo label,text > lessons.csv
-for number in $(seq 60); do
-    echo "spam,Claim your free cash prize now winner $number"
-    echo "ham,The minutes of meeting $number are attached"
-done >> lessons.csv
+{
+    echo label,text
+    seq -f "spam,Claim your free cash prize now winner %g" 60
+    seq -f "ham,The minutes of meeting %g are attached" 60
+} > lessons.csv
 hamsift learn lessons.csv
 hamsift status --check
 hamsift classify --text "Claim your free cash prize now winner" | grep ^spam

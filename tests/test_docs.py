@@ -17,6 +17,7 @@ from hamsift.cli import parser
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FIXTURES = ROOT / "tests/fixtures"
+COMMAND = r"(?:uv run (?:--no-dev )?)?(hamsift .*)"
 # These need a server or an account. The tests of those doors run their like.
 ELSEWHERE = re.compile(r"hamsift (serve|imap)\b|postgresql:|--scheduler")
 PRIVATE_CLUSTER = (
@@ -32,7 +33,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [line.removeprefix("uv run ") for line in lines if re.match("(uv run )?hamsift ", line)]
+    return [found[1] for line in lines if (found := re.match(COMMAND, line))]
 
 
 @pytest.fixture
