@@ -137,7 +137,8 @@ class Filter:
             base=base._mirror if base else None,
         )
         self._trainer = Trainer(self._database, self._mirror)
-        self.senders: Senders = base.senders if base else Senders(self._database, self._mirror)
+        self._own_senders = Senders(self._database, self._mirror)
+        self.senders: Senders = base.senders if base else self._own_senders
         if create or location == ":memory:":
             tables.create(self._database)
 
@@ -167,9 +168,7 @@ class Filter:
             mirror.watcher = Watcher(self._database, mirror.database, self._refresh, refit)
 
     def _refresh(self) -> None:
-        state = self._mirror.refresh().state
-        if not self._mirror.base:
-            self.senders.follow(state.senders_mark)
+        self._own_senders.follow(self._mirror.refresh().state.senders_mark)
 
     @property
     def location(self) -> str:
@@ -421,7 +420,7 @@ class Filter:
         sender_rows = export.read_senders(path)
         restored = teaching.restore(self._database, source, lessons, sender_rows, replace=replace)
         if restored is None:
-            self.senders.merge(sender_rows)
+            self._own_senders.merge(sender_rows)
             return self._trainer.teach(export.read_lessons(path), None, merging=True)
         self._trainer.settle()
         return dict.fromkeys(OUTCOMES, 0) | {LEARNED: restored}
@@ -432,7 +431,7 @@ class Filter:
         try:
             with Transaction(other, write=False):
                 tables.read_state(other)
-                self.senders.merge(list(senders.of_kinds(other)))
+                self._own_senders.merge(list(senders.of_kinds(other)))
                 return self._trainer.teach(ledger.lessons(other), None, merging=True)
         finally:
             other.close()

@@ -138,6 +138,7 @@ def test_the_envelope_outranks_the_headers(model, rule):
         "Precedence: bulk",
         "X-Autoreply: yes",
         "Return-Path: <>",
+        "From: Mail Delivery <MAILER-DAEMON@home.example>",
         "Resent-From: me@home.example",
         "Content-Type: multipart/report; report-type=disposition-notification",
         "Subject: Automatic reply: You have won",

@@ -51,6 +51,26 @@ def test_rules_travel_in_exports_and_merges(new_location, tmp_path, has_lessons)
             assert (rules(model), model.senders.list()) == (expected, listed)
 
 
+def test_a_users_layer_follows_the_sites_rules_and_never_changes_them_by_a_merge(new_location):
+    with Filter(source := new_location()) as other:
+        other.senders.block(ANN)
+    with Filter(new_location()) as site, Filter(new_location(), base=site) as layer:
+        expected = fill(layer)
+        layer.merge(source)
+        assert rules(layer) == rules(site) == expected
+
+
+def test_a_restored_backup_takes_later_rules_away_from_a_running_server(location, tmp_path):
+    with Filter(location) as server, Filter(location) as admin:
+        expected = fill(admin)
+        admin.export(tmp_path / "export.gz")
+        admin.senders.block(CY, "me")
+        server.watch()
+        assert rules(server) != expected
+        admin.import_(tmp_path / "export.gz", replace=True)
+        eventually(lambda: rules(server) == expected)
+
+
 def test_in_a_merge_the_later_rule_wins(new_location):
     with Filter(new_location()) as one, Filter(source := new_location()) as other:
         one.senders.block(BOB)

@@ -23,6 +23,7 @@ _AUTOMATIC_HEADERS = (
 _AUTOMATIC_VALUES = {
     "auto-submitted": r"(?!no\b)",
     "precedence": r"bulk|junk|list|auto.reply",
+    "from": r".*\bmailer-daemon\b",
     "return-path": r"<>",
     "content-type": r"multipart/report",  # a bounce or a read receipt
     "subject": r"(auto(matic)?[ -]?reply|out of (the )?office( autoreply)?)\s*:|unsubscribe\b",
