@@ -90,6 +90,17 @@ def test_a_first_run_that_is_cut_off_again_and_again_gets_there(large, monkeypat
     assert (large.provider.logins(), large.provider.downloaded) == (4, 2 * DAYS * SIZE)
 
 
+def test_spam_that_comes_while_a_first_run_is_held_up_is_moved_but_no_rescue(large, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(daemon, "sleep", lambda seconds: None)
+        patch.setattr(large.provider, "answer", lambda command: b"PEEK" in command and b"BAD Busy")
+        assert large.attempt()[0] == 1
+    large.user.move("spam 0", "Junk", "INBOX")
+    large.user.receive(spam("new"), days_ago=LATER)
+    large.run()
+    assert (large.places("spam 0"), large.places("new")) == (["INBOX"], ["Junk"])
+
+
 def test_mail_rescued_before_it_was_read_is_not_moved_back(large):
     for number in range(DAYS):
         large.user.plant(sized(spam(f"today {number}")), "Junk", days_ago=0.5)

@@ -46,12 +46,12 @@ class Daemon:
     dry_run: bool = False
 
     def run(self) -> None:
-        """A failure to start is an error. After that, only a refused login ends the daemon."""
+        """A failure to start is an error, but for throttling. Then only a refused login ends it."""
         self._started = False
         self._failures = 0
         self._failed_fetches: Counter[tuple[str, int]] = Counter()
         self._teacher = Teacher(self.model, self.account, self.state, self.report)
-        self._is_first_run = self.state.new_since() is None
+        self._is_first_run = self.state.in_first_run()
         self._told_of_limit = False
         self._reteach_new_model()
         while True:
@@ -119,7 +119,7 @@ class Daemon:
 
     def _finish_first_run(self, reader: Reader) -> None:
         """Learn enough to start filtering."""
-        if self.state.new_since() is None:
+        if self.state.in_first_run():
             while older_mail := reader.next_round():
                 reader.read(older_mail)
             self.model.refit()  # It was taught all the spam, and then all the ham.
@@ -140,7 +140,8 @@ class Daemon:
 
 
 def _pause_after(error: HamsiftError, failures: int) -> int:
-    throttled = isinstance(error, ThrottledError)
-    first, longest = THROTTLED_PAUSE_SECONDS if throttled else PAUSE_SECONDS
-    asked = ceil(error.seconds) if isinstance(error, ThrottledError) else 0
+    if isinstance(error, ThrottledError):
+        (first, longest), asked = THROTTLED_PAUSE_SECONDS, ceil(error.seconds)
+    else:
+        (first, longest), asked = PAUSE_SECONDS, 0
     return min(max(first << failures, asked), longest)

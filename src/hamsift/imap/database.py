@@ -35,8 +35,9 @@ CREATE INDEX copies_by_task ON copies (task) WHERE task IS NOT NULL;
 _FORMAT_2 = """
 -- Mail that was received after `new_since` is judged. It is NULL until the first run has ended.
 ALTER TABLE account RENAME first_run_ended TO new_since;
-ALTER TABLE account ADD listed INTEGER;
-UPDATE account SET new_since = new_since - 24 * 60 * 60, listed = new_since IS NOT NULL;
+-- When the folders were first listed.
+ALTER TABLE account ADD listed REAL;
+UPDATE account SET new_since = new_since - 24 * 60 * 60, listed = new_since;
 
 -- Messages that are yet to be downloaded. `old` ones were there at the first look.
 CREATE TABLE backlog (

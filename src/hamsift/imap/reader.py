@@ -65,7 +65,7 @@ class Reader:
     def next_round(self) -> list[Download]:
         """The older mail to read next. The first run lasts until this gives nothing."""
         sides = {True: Status.FOUND, False: Status.KEPT}
-        hurried = self._state.new_since() is None and not self._dry_run
+        hurried = self._state.in_first_run() and not self._dry_run
         queues = [
             islice(self._older_mail(junk), ROUND_MESSAGES)
             for junk, lesson in sides.items()
@@ -165,8 +165,7 @@ class Reader:
             return False
         if sighting.old:
             return self._dry_run  # which shows what would happen to mail like this
-        since = self._state.new_since()
-        return since is not None and mail.received > since
+        return mail.received > self._state.new_since()
 
     def _task(self, mail: Mail, sighting: Sighting, key: bytes, status: Status) -> Task | None:
         if mail.folder == INBOX and key in self._new_mail:

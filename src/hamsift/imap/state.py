@@ -57,11 +57,14 @@ class State:
     # The account
 
     def end_first_look(self) -> None:
-        self._run("UPDATE account SET listed = 1 WHERE NOT listed")
+        self._run("UPDATE account SET listed = ? WHERE listed IS NULL", (time.time(),))
 
-    def new_since(self) -> float | None:
-        """Mail that was received after this is judged. None during the first run."""
-        return self._column("SELECT new_since FROM account")[0]
+    def in_first_run(self) -> bool:
+        return self._column("SELECT new_since FROM account") == [None]
+
+    def new_since(self) -> float:
+        """Mail that was received after this is judged."""
+        return self._column("SELECT coalesce(new_since, listed) FROM account")[0]
 
     def end_first_run(self) -> None:
         """Mail from Junk's backlog is never new, since we would not know it if it were rescued."""
@@ -154,7 +157,7 @@ class State:
     # The backlog
 
     def add_to_backlog(self, folder: str, uids: Iterable[int], junk: bool, now: float) -> None:
-        insert = "INSERT INTO backlog SELECT ?, ?, ?, NOT listed, ?, NULL, NULL FROM account"
+        insert = "INSERT INTO backlog SELECT ?, ?, ?, listed IS NULL, ?, NULL, NULL FROM account"
         self._run_many(insert, ((folder, uid, junk, now) for uid in uids))
 
     def undated(self, folder: str) -> list[int]:
