@@ -18,8 +18,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FIXTURES = ROOT / "tests/fixtures"
 COMMAND = r"(?:uv run (?:--no-dev )?)?(hamsift .*)"
-# These need a server or an account. The tests of those doors run their like.
-ELSEWHERE = re.compile(r"hamsift (serve|imap)\b|postgresql:|--scheduler")
+# These need a server, an account or a mail host. The tests of those run their like.
+ELSEWHERE = re.compile(r"hamsift (serve|history|imap)\b|postgresql:|--scheduler| /var/")
 PRIVATE_CLUSTER = (
     'Client(host="127.0.0.1", protocol="tcp://", processes=False, dashboard_address="127.0.0.1:0")'
 )
