@@ -102,7 +102,7 @@ def test_another_file_is_left_alone(hamsift, model, tmp_path):
 
 
 def test_old_entries_and_those_past_the_size_are_dropped(history, monkeypatch):
-    history.write([judged(1, age=31 * DAY, subject="Long ago"), judged(2, age=29 * DAY)])
+    history.write([judged(2, age=29 * DAY), judged(1, age=31 * DAY, subject="Long ago")])
     assert [it["sender"] for it in history.entries()] == ["s2@far.example"]
     assert b"Long ago" not in history.path.read_bytes()
     monkeypatch.setattr(limits, "HISTORY_BYTES", 2_000_000)
@@ -113,7 +113,8 @@ def test_old_entries_and_those_past_the_size_are_dropped(history, monkeypatch):
     assert history.path.stat().st_size < 2_500_000
 
 
-def test_queries(history):
+def test_queries(history, monkeypatch):
+    monkeypatch.setattr("hamsift.server.history.READ_AT_ONCE", 1)
     history.write(
         [
             judged(1, age=3 * DAY, subject="GRÜSSE 100%"),

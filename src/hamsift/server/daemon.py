@@ -148,7 +148,8 @@ class Daemon:
         for chore in chores:
             chore.cancel()
         if self.service.recorder is not None:
-            await self.service.recorder.flush()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.service.recorder.flush(), limits.STOP_SECONDS)
         if self.service.models.users is not None:
             await self.service.models.users.close()
 

@@ -12,6 +12,7 @@ import json
 import math
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -28,7 +29,8 @@ APPLICATION_ID = int.from_bytes(b"hamH")
 LOCK_WAIT_SECONDS = 10
 REASONS_SHOWN = 6
 REJECT_LIMITS = (0.9, 0.99, 0.999, 0.9999)
-MAILS_DROPPED_AT_ONCE = 200
+READ_AT_ONCE = 1000  # so that a slow reader holds no transaction open
+DROPPED_AT_ONCE = 200
 DUE, SKIPPED, LEARNED = range(3)  # what automatic learning has done with a verdict
 
 SCHEMA = f"""
@@ -136,13 +138,18 @@ class History:
 
     def entries(self, *, limit: int | None = None, **only: Any) -> Iterator[dict[str, Any]]:
         """The newest first. With a limit, the last entry's `number` is the next page's `before`."""
-        where, values = _where(only)
-        query = f"""
-            SELECT verdicts.*, evidence FROM verdicts JOIN mails USING (mail)
-            WHERE {where} ORDER BY number DESC LIMIT :limit"""
-        with self.transaction() as database:
-            for row in database.execute(query, values | {"limit": -1 if limit is None else limit}):
-                yield _entry(row)
+        left = sys.maxsize if limit is None else limit
+        while most := min(left, READ_AT_ONCE):
+            where, values = _where(only)
+            query = f"""
+                SELECT verdicts.*, evidence FROM verdicts JOIN mails USING (mail)
+                WHERE {where} ORDER BY number DESC LIMIT :most"""
+            with self.transaction() as database:
+                rows = database.execute(query, values | {"most": most}).fetchall()
+            yield from map(_entry, rows)
+            if len(rows) < most:
+                return
+            left, only["before"] = left - most, rows[-1]["number"]
 
     def days(self, **only: Any) -> list[dict[str, Any]]:
         """For each local `day` that had mail, oldest first, the counts that `summary` gives."""
@@ -289,24 +296,23 @@ def _mark(database: sqlite3.Connection, it: Taught) -> None:
 
 
 def _prune(database: sqlite3.Connection) -> None:
-    expiry = time.time() - limits.HISTORY_DAYS * DAY
-    newest_expired = "SELECT max(mail) FROM verdicts INDEXED BY verdicts_by_time WHERE time < ?"
-    if last := database.execute(newest_expired, [expiry]).fetchone()[0]:
-        _drop_mails(database, last)
+    _drop_before(database, time.time() - limits.HISTORY_DAYS * DAY)
     used_bytes = """SELECT (page_count - freelist_count) * page_size
         FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+    oldest = "SELECT max(time) FROM (SELECT time FROM verdicts ORDER BY time LIMIT ?)"
     while database.execute(used_bytes).fetchone()[0] > limits.HISTORY_BYTES:
-        if not (first := database.execute("SELECT min(mail) FROM mails").fetchone()[0]):
+        if not (last := database.execute(oldest, [DROPPED_AT_ONCE]).fetchone()[0]):
             break
-        _drop_mails(database, first + MAILS_DROPPED_AT_ONCE - 1)
+        _drop_before(database, last)
 
 
-def _drop_mails(database: sqlite3.Connection, last: int) -> None:
-    """Both tables are in order of arrival, so only the start of each is read."""
-    first_kept = "SELECT number FROM verdicts WHERE mail > ? ORDER BY number LIMIT 1"
-    [number] = database.execute(first_kept, [last]).fetchone() or [math.inf]
-    database.execute("DELETE FROM verdicts WHERE number < ?", [number])
-    database.execute("DELETE FROM mails WHERE mail <= ?", [last])
+def _drop_before(database: sqlite3.Connection, last: float) -> None:
+    old = "FROM verdicts WHERE time <= ?"
+    database.execute(f"DELETE FROM mails WHERE mail IN (SELECT mail {old})", [last])
+    database.execute(f"DELETE {old}", [last])
+    # A mail is left without verdicts when its recipients' own take the place of the milter's.
+    first = database.execute("SELECT mail FROM verdicts ORDER BY number LIMIT 1").fetchone()
+    database.execute("DELETE FROM mails WHERE mail < ?", [first[0] if first else math.inf])
 
 
 def _stored(text: str) -> str:

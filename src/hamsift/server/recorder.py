@@ -93,7 +93,7 @@ class Recorder:
         """Wait until the events so far have been written, or lost."""
         waiting = len(self._queue)
         while waiting > 0 and self._queue:
-            waiting -= await self._write_batch()
+            waiting -= await asyncio.shield(self._write_batch())
 
     def close(self) -> None:
         self._writer.close()
