@@ -45,6 +45,7 @@ class Soak:
         self.taught: dict[bytes, str | None] = {}
         self.latencies: list[float] = []
         self.megabytes: list[float] = []
+        self.sampling = asyncio.Lock()
 
     async def run(self, connections: int) -> None:
         await asyncio.gather(*(self.client() for _ in range(connections)))
@@ -53,9 +54,9 @@ class Soak:
 
     async def client(self) -> None:
         for number in self.numbers:
-            if number % self.sample_every == 0:
-                status = Path(f"/proc/{self.server.pid}/status").read_text()
-                self.megabytes.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024)
+            async with self.sampling:
+                if number % self.sample_every == 0:
+                    await self.sample_memory()
             mail, _ = self.random.choice(self.corpus)
             protocol = self.random.choice(clients.PROTOCOLS)
             if number % 100 == 0:
@@ -68,6 +69,13 @@ class Soak:
                 self.latencies.append(time.perf_counter() - sent)
             if number % 50 == 1:
                 await self.misbehave(protocol, mail)
+
+    async def sample_memory(self) -> None:
+        # Mail that waits to be written into the history takes memory, and is no leak.
+        while await clients.metric(self.server, "hamsift_history_waiting") > self.sample_every:
+            await asyncio.sleep(0.05)
+        status = Path(f"/proc/{self.server.pid}/status").read_text()
+        self.megabytes.append(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024)
 
     async def expect(
         self, protocol: str, script: clients.Script, answer: re.Pattern[bytes]
