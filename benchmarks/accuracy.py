@@ -7,19 +7,30 @@ CORPORA is the folder that the public corpora were unpacked into. Every draw is 
 
 import argparse
 import random
-from functools import cache
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import evasions
+import teachers
+from measuring import (
+    HEADINGS,
+    after,
+    examples,
+    halves,
+    headline,
+    judged,
+    means,
+    measure,
+    show,
+    taught,
+)
 
 from hamsift import Filter
 from hamsift.evaluation import trials
-from hamsift.evaluation.examples import WEIGHTED, example
-from hamsift.evaluation.methods import Method
+from hamsift.evaluation.examples import WEIGHTED
 from hamsift.evaluation.metrics import Outcomes
 from hamsift.model.classic import METHODS
-from hamsift.sources import records
+from hamsift.model.parameters import FEWEST_LESSONS
 
 CORPORA = {
     "spamassassin": "spamassassin/index",
@@ -27,6 +38,13 @@ CORPORA = {
     "enron2": "enron2.jsonl",
     "enron3": "enron3.jsonl",
     "sms": "sms.jsonl",
+}
+NEWER_CORPORA = {
+    "modern-list": "modern-list/index",
+    "th-sms": "world-texts/th-sms.jsonl",
+    "ru-telegram": "world-texts/ru-telegram.jsonl",
+    "tr-sms": "world-texts/tr-sms.jsonl",
+    "ng-sms": "world-texts/ng-sms.jsonl",
 }
 # The lowest 1-ROCA% among bogofilter, CRM114, SpamAssassin, rspamd, textbook Naive Bayes and
 # on-line logistic regression.
@@ -37,6 +55,18 @@ BEST_PEER = {
         "enron2": (0.1181, "logistic"),
         "enron3": (0.1324, "logistic"),
         "sms": (1.7786, "logistic"),
+        "modern-list": (0.4818, "CRM114"),
+        "th-sms": (2.8766, "logistic"),
+        "ru-telegram": (3.6556, "logistic"),
+        "tr-sms": (0.0428, "logistic"),
+        "ng-sms": (6.3438, "logistic"),
+    },
+    "careless": {
+        "spamassassin": (0.2128, "bogofilter"),
+        "enron1": (0.7083, "bogofilter"),
+        "enron2": (0.4733, "textbook"),
+        "enron3": (0.6938, "logistic"),
+        "sms": (2.4029, "textbook"),
     },
     "split": {
         "spamassassin": (0.8398, "bogofilter"),
@@ -46,109 +76,80 @@ BEST_PEER = {
         "sms": (2.0434, "logistic"),
     },
 }
-HEADINGS = {
-    "one_minus_roca_pct": "1-ROCA%",
-    "accuracy_pct": "accuracy%",
-    "ham_marked_spam_pct": "ham marked%",
-    "spam_caught_pct": "caught%",
-    "unsure_pct": "unsure%",
-    "calibration_error_pct": "ECE%",
-}
+CARELESS_START = 100  # lessons of each class, before a careless replay is scored
 DRAWS = 20
 DRAW_TEST_MESSAGES = 2000
 CORRECTIONS = 50
 
 
-def show(*cells):
-    texts = [f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in cells]
-    print(f"{texts[0]:<26}", *(f"{text:>12}" for text in texts[1:]), flush=True)
-
-
-def headline(outcomes):
-    figures = outcomes.figures()
-    return [figures[key] for key in HEADINGS]
-
-
-@cache
-def read(path):
-    return list(records(str(path)))
-
-
-@cache
-def examples(path, method=WEIGHTED):
-    return [example(it.source, it.content, it.label, method) for it in read(path)]
-
-
-def measure(plan, method=WEIGHTED):
-    return trials.run(Method(method), plan).outcomes
-
-
-def halves(path):
-    """The different messages of a corpus as (content, label), in two random halves."""
-    unique = {it.identity: record for it, record in zip(examples(path), read(path), strict=True)}
-    pairs = [(record.content, record.label) for record in unique.values()]
-    random.Random(0).shuffle(pairs)
-    return pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-
-
-def judged(model, pairs):
-    verdicts = model.classify_many(content for content, _ in pairs)
-    return Outcomes.of([label == "spam" for _, label in pairs], verdicts)
-
-
-def taught(pairs):
-    model = Filter(":memory:")
-    model.learn_many(pairs)
-    return model
-
-
-def beside_peers(mode, plan, corpora):
+def beside_peers(mode, corpora, run, start=lambda outcomes: outcomes):
+    """The error is that of a whole run. Verdicts count from its `start`."""
     show("", *HEADINGS.values(), "best peer", "", "ratio")
     results, ratios = [], []
     for name, path in corpora.items():
-        results.append(measure(plan(examples(path))))
+        outcomes = run(examples(path))
+        error = outcomes.one_minus_roca()
         figure, peer = BEST_PEER[mode][name]
-        ratios.append(results[-1].one_minus_roca() / figure)
-        show(name, *headline(results[-1]), figure, peer, ratios[-1])
+        results.append(start(outcomes))
+        ratios.append(error / figure)
+        show(name, error, *headline(results[-1])[1:], figure, peer, ratios[-1])
     pooled = headline(Outcomes.joined(results))[1:]
     show("pooled; geometric mean", "", *pooled, "", "", geometric_mean(ratios))
 
 
+def replayed(corpus, wrong_labels=(0, 0)):
+    return measure(trials.replay(corpus), wrong_labels=wrong_labels)
+
+
 def replay(corpora, root):
-    """Score each message, then learn it."""
-    beside_peers("replay", trials.replay, corpora)
+    """Score each message, then learn it. Verdicts count from ten lessons of each class."""
+    beside_peers("replay", corpora, replayed, lambda outcomes: after(outcomes, FEWEST_LESSONS))
+
+
+def newer(corpora, root):
+    """The same on newer mail and in other languages."""
+    replay({name: root / path for name, path in NEWER_CORPORA.items()}, root)
 
 
 def split(corpora, root):
     """Learn the first half, score the second."""
-    beside_peers("split", lambda corpus: trials.split(corpus, 0.5), corpora)
+    beside_peers("split", corpora, lambda corpus: measure(trials.split(corpus, 0.5)))
+
+
+def careless(corpora, root):
+    """A replay with 3% of the labels wrong, from 100 lessons of each class."""
+    beside_peers("careless", corpora, lambda it: after(replayed(it, (0.03, 0.03)), CARELESS_START))
+
+
+def spam_as_ham(corpora, root):
+    """The same with 10% of the spam taught as ham. The peers' figures are still those of 3%."""
+    beside_peers("careless", corpora, lambda it: after(replayed(it, (0, 0.1)), CARELESS_START))
 
 
 def mostly_spam(corpora, root):
     """Replay all the spam, with only as much of the ham as makes it 20%. Three draws."""
     show("", *HEADINGS.values())
-    rows = []
-    for name, path in corpora.items():
-        corpus = examples(path)
-        spam = sum(it.spam for it in corpus)
-        kept = spam / 4 / (len(corpus) - spam)
-        mixes = (
-            [it for it in corpus if it.spam or draw.random() < kept]
-            for draw in map(random.Random, range(3))
-        )
-        rows.append(means(headline(measure(trials.replay(mix))) for mix in mixes))
-        show(name, *rows[-1])
-    show("mean (1-ROCA: geometric)", geometric_mean(row[0] for row in rows), *means(rows)[1:])
-
-
-def means(rows):
-    return [fmean(column) for column in zip(*rows, strict=True)]
+    for wrong, start in ((0, FEWEST_LESSONS), (0.03, CARELESS_START)):
+        results = []
+        for name, path in corpora.items():
+            corpus = examples(path)
+            spam = sum(it.spam for it in corpus)
+            kept = spam / 4 / (len(corpus) - spam)
+            mixes = (
+                [it for it in corpus if it.spam or draw.random() < kept]
+                for draw in map(random.Random, range(3))
+            )
+            results.append(
+                Outcomes.joined([after(replayed(it, (wrong,) * 2), start) for it in mixes])
+            )
+            show(f"{name}, {wrong:.0%} wrong", *headline(results[-1]))
+        show("pooled", "", *headline(Outcomes.joined(results))[1:])
 
 
 def few_lessons(corpora, root):
     """Learn so many spams and hams, and score others. The mean of random draws."""
     show("", *HEADINGS.values())
-    for spams, hams in ((10, 10), (50, 50), (300, 3), (300, 30)):
+    for spams, hams in ((10, 10), (50, 50), (150, 150), (300, 3), (300, 10), (300, 30)):
         rows = []
         for name, path in corpora.items():
             draws = (drawn(examples(path), spams, hams, seed) for seed in range(DRAWS))
@@ -232,13 +233,17 @@ SECTIONS = {
     section.__name__.replace("_", "-"): section
     for section in (
         replay,
+        newer,
         split,
+        careless,
+        spam_as_ham,
         mostly_spam,
         few_lessons,
         word_counts,
         order,
         correction,
         evasion,
+        *teachers.SECTIONS,
     )
 }
 

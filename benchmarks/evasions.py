@@ -82,9 +82,11 @@ def disguised(spam, ham):
             yield name, changed
 
 
-def near_copy(content):
+def near_copy(content, seed=0):
     """The message with a tenth of its longer words reversed, a new last line and a new ID."""
-    draw = random.Random(0)
+    draw = random.Random(seed)
     vary = each_word(lambda word: word[::-1] if draw.random() < 0.1 else word)
-    copy = rewritten(content, lambda text, is_html: f"{vary(text, is_html)}\nref 4821")
-    return copy if isinstance(copy, str) else re.sub(rb"(?im)^(message-id:\s*<)", rb"\g<1>7", copy)
+    copy = rewritten(content, lambda text, is_html: f"{vary(text, is_html)}\nref {4821 + seed}")
+    if isinstance(copy, str):
+        return copy
+    return re.sub(rb"(?im)^(message-id:\s*<)", rb"\g<1>7%d" % seed, copy)

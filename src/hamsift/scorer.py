@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import repeat
+
 from hamsift.message import Message, WordCounts, read
-from hamsift.model.calibration import HAM_CUT
-from hamsift.model.layers import Layer, beside_starter, starter_share
-from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE, USER_FACTOR
+from hamsift.model.calibration import HAM_CUT, NEVER
+from hamsift.model.layers import Layer, beside_starter, starter_share, user_gain
+from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE
 from hamsift.model.scoring import Blend
 from hamsift.senders import origin_of
 from hamsift.tokens import describe, tokenise
 from hamsift.tokens.fields import lone_vector
-from hamsift.verdict import Evidence, Explanation, Verdict, probability
+from hamsift.verdict import Evidence, Explanation, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,12 +20,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hamsift.message import Content as Content
+    from hamsift.model.weights import Weigher
     from hamsift.senders.rules import Rules
     from hamsift.store.lesson import Lesson
 
 __all__ = ["Layer", "Scorer", "readable"]
-
-NEVER = 1000.0  # log-odds that no message reaches
 
 
 def readable(content: Content | Message) -> Message | WordCounts:
@@ -40,54 +41,73 @@ class Scorer:
 
     def __init__(self, layers: Sequence[Layer], false_positive_rate: float) -> None:
         self.layers = layers
-        site, *users = [layer for layer in layers if not layer.is_starter]
-        personal = [user.scaled(USER_FACTOR, USER_FACTOR) for user in users]
-        ham, spam = map(sum, zip(*[layer.counts.lessons for layer in (site, *users)], strict=True))
-        self.calibration = self._own_calibration = site.calibration
+        self._taught = site, *users = [layer for layer in layers if not layer.is_starter]
+        personal = [user.scaled() for user in users]
         self._blend = self._own = Blend([site.scaled(), *personal])
+        ham, spam = map(sum, zip(*[layer.counts.lessons for layer in self._taught], strict=True))
+        # Users mostly teach mistakes, which calibrate badly, but some teach more than the site.
+        self._own_calibration = max(self._taught, key=lambda it: min(it.counts.lessons)).calibration
+        self._own_lessons = ham, spam
+        self.calibration = self._own_calibration
         self.starter_share = left = starter_share(ham, spam) if layers[0].is_starter else 0.0
         if left:
-            factors = beside_starter(ham, spam)
-            self._blend = Blend([layers[0].scaled(left, left), site.scaled(*factors), *personal])
-            ham = round(ham * factors[0]) + round(left * layers[0].counts.lessons[0])
-            spam = round(spam * factors[1]) + round(left * layers[0].counts.lessons[1])
-            if left > STARTER_CALIBRATES_ABOVE:
-                self.calibration = layers[0].calibration
+            starter, factors = layers[0], beside_starter(ham, spam)
+            self._blend = Blend([starter.scaled(left, left), site.scaled(*factors), *personal])
+            ham = round(ham * factors[0]) + round(left * starter.counts.lessons[0])
+            spam = round(spam * factors[1]) + round(left * starter.counts.lessons[1])
         self.lessons: tuple[int, int] = ham, spam
+        if left > STARTER_CALIBRATES_ABOVE:
+            self.calibration, (ham, spam) = starter.calibration, starter.counts.lessons
+        self.spam_cut = self.calibration.spam_cut(false_positive_rate, ham, spam)
         if ham and spam:
             self.slope, self.bias = self.calibration.slope, self.calibration.bias
             self.ham_cut = HAM_CUT
-            self.spam_cut = self.calibration.spam_cut(false_positive_rate, ham)
         else:
-            self.slope, self.bias = ONE_CLASS_SLOPE, 0.0
-            self.ham_cut, self.spam_cut = -NEVER, NEVER
+            self.slope, self.bias, self.ham_cut = ONE_CLASS_SLOPE, 0.0, -NEVER
 
     @classmethod
-    def fitted(cls, lessons: Iterable[Lesson], false_positive_rate: float) -> Scorer:
-        """What a new `Filter` would make of these lessons, for a caller that needs no store."""
+    def fitted(
+        cls,
+        lessons: Iterable[Lesson],
+        false_positive_rate: float,
+        importance: Iterable[float] | None = None,
+    ) -> Scorer:
+        """What a new `Filter` would make of these lessons, for a caller that needs no store.
+
+        A lesson's `importance`, which should be about 1 on average, multiplies its weight.
+        """
         from hamsift.model.refit import Refit, fit
 
         refit = Refit()
-        for number, lesson in enumerate({it.identity: it for it in lessons}.values()):
-            refit.add(number, lesson.identity, lesson.spam, lesson.vector)
+        factors = repeat(1.0) if importance is None else importance
+        latest = {it.identity: (it, factor) for it, factor in zip(lessons, factors, strict=False)}
+        for number, (lesson, factor) in enumerate(latest.values()):
+            refit.add(number, lesson.identity, lesson.spam, lesson.vector, factor)
         calibration = fit(refit)
         return cls([Layer(refit.finish(set())[0], calibration)], false_positive_rate)
 
+    def _weigher(self) -> Weigher:
+        from hamsift.model.weights import Weigher
+
+        site, *users = self._taught
+        gain = user_gain(site, sum(users[0].counts.lessons)) if users else 1
+        return Weigher(self._own_calibration, gain, doubts=not users)
+
     def weight_on_arrival(self, vector: bytes, spam: bool) -> int:
         """The weight of a new lesson of the last layer, until the next refit."""
-        from hamsift.model.weights import surprise
-
-        return int(surprise(self._own.score(vector), spam, self._own_calibration.temperature))
+        return self._weigher().on_arrival(self._own.score(vector), spam, len(vector))
 
     def belief(self, vector: bytes, spam: bool, weight: int) -> float:
         """The probability that a stored lesson of the last layer has the right label."""
-        fitted = self._own_calibration
-        score = fitted.slope * self._own.score(vector, spam, weight) + fitted.bias
-        return probability(score if spam else -score)
+        return self._weigher().belief(self._own.score(vector, spam, weight), spam)
 
     def health(self) -> dict[str, Any]:
-        """The estimated share of wrong labels, and whether the ham is too alike to trust."""
-        return {"wrong_share": None, "narrow_ham": False}
+        """The estimated share of wrong labels, if known, and whether the ham is too narrow."""
+        fitted = self._own_calibration
+        return {
+            "wrong_share": fitted.wrong_share(),
+            "narrow_ham": fitted.is_narrow(*self._own_lessons),
+        }
 
     def classify(self, content: Content) -> Verdict:
         message = readable(content)

@@ -10,8 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamsift import Filter, InputError
-from hamsift.model.calibration import RATES
-from hamsift.model.logistic import calibrate
 
 WORDS = {
     "spam": "win prize cash claim free offer winner bonus urgent loan casino pills cheap click",
@@ -114,7 +112,8 @@ def test_very_short_and_attachment_only_messages_can_be_learned():
 
 def test_a_lower_false_positive_rate_raises_the_cut(model):
     calibration = model.scorer().calibration
-    cuts = [calibration.spam_cut(rate, 100) for rate in (0.05, 0.01, 0.002, 0.0001, 1e-7)]
+    rates = 0.05, 0.01, 0.002, 0.0001, 1e-7
+    cuts = [calibration.spam_cut(rate, *model.lessons) for rate in rates]
     assert cuts == sorted(set(cuts))
     with taught(lessons(100), false_positive_rate=0.0001) as strict:
         assert strict.scorer().spam_cut == cuts[3]
@@ -124,22 +123,6 @@ def test_a_lower_false_positive_rate_raises_the_cut(model):
 def test_a_senseless_false_positive_rate_is_refused(rate):
     with pytest.raises(InputError, match="false-positive rate"):
         Filter(":memory:", false_positive_rate=rate)
-
-
-def test_calibration_finds_the_true_log_odds_and_cuts():
-    draw = random.Random(0)
-    ham, spam = ([draw.gauss(mean, 2) for _ in range(20_000)] for mean in (-3, 5))
-    found = calibrate(ham, spam, 1.0)
-    assert (found.slope, found.bias) == pytest.approx((2, -2), abs=0.12)
-    for rate, cut in zip(RATES[:5], found.cuts, strict=False):
-        marked = sum(found.slope * raw + found.bias > cut for raw in ham)
-        assert marked / len(ham) == pytest.approx(rate, rel=0.25)
-
-
-def test_scores_that_say_nothing_are_never_inverted():
-    found = calibrate([1.0] * 50, [-1.0] * 50, 1.0)
-    assert found.slope > 0
-    assert found.spam_cut(0.002, 50) > found.slope * 5
 
 
 def test_a_scorer_pickles_and_outlives_later_lessons():

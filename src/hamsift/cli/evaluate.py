@@ -6,6 +6,7 @@ uses 5 folds. On mail in order of arrival, --replay is closest to real use.
 Example:
   hamsift evaluate messages.csv
   hamsift evaluate --spam junk.mbox --ham inbox.mbox --report report.html
+  hamsift evaluate messages.csv --wrong-labels 3%
   hamsift evaluate train --test test --method floor --json
 """
 
@@ -51,6 +52,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     mode("--folds", type=_folds, metavar="K", help="score each of K parts, having learned the rest")
     mode("--test", action="append", metavar="FILE", help="learn the corpus, and score this source")
     add("--method", choices=METHODS, default=METHODS[0], help="(default: %(default)s)")
+    add(
+        "--wrong-labels",
+        type=_share,
+        metavar="F",
+        help="teach this share of the lessons with the wrong label, as a careless teacher would",
+    )
     add("--report", metavar="FILE.html", help="also write a page with charts")
     name, placeholder, help = options.MODEL_OPTIONS["--false-positive-rate"]
     add("--false-positive-rate", dest=name, metavar=placeholder, help=help)
@@ -91,10 +98,14 @@ def _evaluate(
     from hamsift.evaluation import trials
     from hamsift.evaluation.methods import Method
 
-    method = Method(args.method, settings.false_positive_rate(args.false_positive_rate))
+    wrong = args.wrong_labels or 0
+    rate = settings.false_positive_rate(args.false_positive_rate)
+    method = Method(args.method, rate, (wrong, wrong))
     corpus, faults = _read(args, cluster, corpus_sources)
     test, test_faults = _read(args, cluster, test_sources)
     plan, procedure = _plan(args, corpus, test)
+    if wrong:
+        procedure += f", with {100 * wrong:g}% of the labels taught wrongly"
     map = cluster.map if cluster else _map(args.jobs, len(corpus))
     with output.Progress("Scoring", sum(len(trial.test) for trial in plan)) as bar:
         evaluation = trials.run(method, plan, map, bar.advance)

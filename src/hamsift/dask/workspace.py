@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from hamsift.errors import LessonsLostError
+from hamsift.model.copies import count_copies
 from hamsift.model.counts import Counts
 from hamsift.model.refit import Block, Workspace
 from hamsift.model.scoring import Blend
@@ -68,10 +69,16 @@ class SpreadRefit(Workspace):
             for share, lessons in block.shares
         ]
 
-    def scores(self, block: Block) -> list[float]:
+    def _gathered(self, function: Callable[..., object], block: Block) -> list[Any]:
         with self._losing():
-            futures = self._each(_scores, block, block.weights, self._counts)
-            return [score for future in futures for score in self._cluster.result(future)]
+            futures = self._each(function, block, block.weights, self._counts)
+            return [self._cluster.result(future) for future in futures]
+
+    def copies(self, block: Block) -> list[int]:
+        return [number for part in self._gathered(_copies, block) for number in part]
+
+    def scores(self, block: Block) -> array[float]:
+        return array("d", b"".join(self._gathered(_scores, block)))
 
     def count(self, block: Block, changes: array[int]) -> None:
         submit = self._cluster.submit
@@ -90,8 +97,12 @@ class SpreadRefit(Workspace):
         return counts
 
 
-def _scores(vectors: bytes, spam: bytes, weights: bytes, counts: Counts) -> array[float]:
-    return array("d", Blend([(counts, 1, 1)]).left_out_scores(vectors, spam, weights))
+def _copies(vectors: bytes, spam: bytes, _: bytes, counts: Counts) -> list[int]:
+    return count_copies(counts, vectors, spam, False)
+
+
+def _scores(vectors: bytes, spam: bytes, weights: bytes, counts: Counts) -> bytearray:
+    return Blend([(counts, 1, 1)]).left_out_scores(vectors, spam, weights)
 
 
 def _change(vectors: bytes, spam: bytes, weights: bytes) -> Counts:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -33,11 +34,21 @@ class Method:
 
     name: str = WEIGHTED
     false_positive_rate: float | None = None
+    # The shares of the ham and of the spam that are taught with the other label.
+    wrong_labels: tuple[float, float] = (0, 0)
 
     def model(self) -> Model:
         if self.name == WEIGHTED:
             return WeightedModel(self.false_positive_rate)
         return ClassicModel(self.name)
+
+    def teacher(self) -> Callable[[Sequence[Example]], list[Example]]:
+        """Gives examples the labels that they are taught with, alike on every run."""
+        draw = random.Random(0).random
+        return lambda examples: [
+            it._replace(spam=not it.spam) if draw() < self.wrong_labels[it.spam] else it
+            for it in examples
+        ]
 
 
 class WeightedModel:

@@ -35,12 +35,13 @@ class Trial:
     replay: bool = False
 
     def verdicts(self, method: Method) -> Iterator[Verdict]:
+        as_taught = method.teacher()
         with closing(method.model()) as model:
-            model.learn(self.train)
+            model.learn(as_taught(self.train))
             for example in self.test:
                 yield model.judge(example)
                 if self.replay:
-                    model.learn([example])
+                    model.learn(as_taught([example]))
 
     def repeats(self) -> int:
         """How many messages are scored after a copy of them has been learned."""
@@ -156,7 +157,7 @@ class Evaluation:
         first = self.trials[0]
         lessons = first.test if first.replay else first.train
         with closing(self.method.model()) as model:
-            model.learn(lessons)
+            model.learn(self.method.teacher()(lessons))
             return model.evidence(_shuffled(lessons)[:EVIDENCE_MESSAGES])
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hamsift.model.calibration import Calibration
 from hamsift.model.counts import Counts
-from hamsift.model.parameters import STARTER_GONE_AT, UNMATCHED_SPAMS
+from hamsift.model.parameters import STARTER_GONE_AT, UNMATCHED_SPAMS, USER_GAIN
 
 
 class Layer:
@@ -20,6 +20,12 @@ class Layer:
     def scaled(self, ham: float = 1, spam: float = 1) -> tuple[Counts, float, float]:
         """Its part of a `Blend`, with a factor for each class."""
         return self.counts, ham, spam
+
+
+def user_gain(site: Layer, lessons: int) -> float:
+    """How much more a user's lessons weigh than the site's. It goes as they outnumber those."""
+    beneath = sum(site.counts.lessons)
+    return 1 + (USER_GAIN - 1) * beneath / max(beneath + lessons, 1)
 
 
 def starter_share(ham: int, spam: int) -> float:

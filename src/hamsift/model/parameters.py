@@ -6,7 +6,9 @@ formulas that they belong to.
 
 # Counting
 
-WEIGHT_ONE = 256  # weights are whole numbers, so that counts add and subtract exactly
+# Weights are whole numbers, so that counts add and subtract exactly. Stored counts are scored
+# with SMOOTHING · WEIGHT_ONE, so that product must not change.
+WEIGHT_ONE = 320
 
 # Scoring
 
@@ -27,7 +29,7 @@ FIELD_WEIGHTS = {
     "shape-gram": 0.4,
     "field": 1.35,
 }
-SMOOTHING = 0.2  # lessons added to every count; with less, rare tokens say more
+SMOOTHING = 0.16  # lessons added to every count; with less, rare tokens say more
 # How far the class with more tokens, and the one with more lessons, is scaled down.
 TOKEN_LEVELLING = 0.55
 LESSON_LEVELLING = 0.35
@@ -40,41 +42,84 @@ FREE_UNSEEN_TOKENS = 200
 
 # Weighing
 
-FIRST_WEIGHT = WEIGHT_ONE // 20  # of every lesson, when a refit starts
-ROUNDS = 3  # with four blocks, as accurate as sixteen rounds that move all weights at once
-BLOCKS = 4
-FIRST_STEP = 0.8  # how far a weight moves in the first round; the nth takes an nth of it
 # The lower the temperature, the more the hardest lessons alone count. A large model can afford
 # that, so it falls towards a share of the mean distance of a score from zero.
 FIRST_TEMPERATURE = 2.4
 TEMPERATURE_SHARE = 0.08
 TEMPERATURE_LESSONS = 1000  # by when it has fallen half of the way
-REFIT_SHARE = 1 / 8  # of the lessons must change for a refit, whose cost per lesson is then fixed
+# Ballast gives a token that thousands of easy lessons hold the inertia to withstand a few wrong
+# ones. Only some lessons carry it, so that the rare tokens of the rest stay out of the counts.
+BALLAST = 0.08
+BALLAST_EVERY = 8
+LONG_LESSON = 3  # times the median size; a longer one would tip the balance of the classes
+LEAST_BREVITY = 1 / 64  # so that the longest is still learned
+# A new lesson that is doubted keeps some trust, and more from a teacher with no mistakes so far.
+# With more, corrections and new kinds of spam take effect sooner, and wrong lessons cost more.
+LEAST_TRUST = 0.04
+EARNED_TRUST = 0.4
+LEAST_WRONG = 0.005  # even a teacher with no mistakes so far is taken to make so many
+
+# Near copies
+
+COPIED_SHARE = 1 / 3  # of its word pairs; with less, a list's footer would make copies
+FREE_COPIES = 3  # count in full,
+FREE_COPIES_SHARE = 0.05  # and so do as many as this share of the class's distinct lessons
+COPY_SURPRISE = 2.5  # the most surprise of a copy, for each lesson that it counts as
+LEAST_COPY_SURPRISE = 0.02  # with less, the weights of many copies would round to nothing
+
+# Refitting
+
+FIRST_WEIGHT = WEIGHT_ONE // 20  # of every lesson, when a refit starts
+ROUNDS = 3  # with four blocks, as accurate as sixteen rounds that move all weights at once
+BLOCKS = 4
+FIRST_STEP = 0.8  # how far a weight moves in the first round; the nth takes an nth of it
+# A refit is due when these shares have changed, so that its cost for each lesson is fixed.
+REFIT_SHARE = 1 / 8  # of all lessons
+REFIT_CLASS_SHARE = 0.2  # of one class's lessons
+REFIT_MASS_SHARE = 0.02  # of one class's mass, beyond what its number of lessons explains
 
 # Calibrating
 
 FEWEST_LESSONS = 10  # of each class; a fit to fewer can even invert the scores
 FIRST_SLOPE = 1.3  # before any fit, and what a fit leans towards
-LOWEST_SLOPE = 0.25  # below it, the lessons say next to nothing
+LOWEST_SLOPE = 0.25  # at which the lessons say next to nothing
 ONE_CLASS_SLOPE = 0.35  # a score then says only how familiar a message is
+SLOPE_PRIOR = 5  # with less, doubting the hard cases would let the slope run away
+BIAS_PRIOR = 1  # settled weights centre the scores on zero,
+LOOSE_BIAS_PRIOR = 0.01  # but the first ones do not
+BELIEF_PASSES = 6  # after each round of a refit
+FIRST_WRONG = 0.02  # the share of wrong labels that they start from
+WRONG_PRIOR = 0.002  # the share that they lean towards,
+WRONG_PRIOR_LESSONS = 100  # as if it had been seen in so many lessons
+MOST_WRONG = 0.3  # near a half, the classes could change places
 
 # Cutting
 
 HAM_BELOW = 0.2  # the probability under which a message is ham
-SPAM_ABOVE = 0.8  # the lowest spam cut, at the usual rate
+SPAM_ABOVE = 0.85  # the lowest spam cut, at the usual rate
 USUAL_RATE = 0.002  # the false-positive rate that the cuts are tuned for
 STRICTNESS = 0.5  # how far those cuts rise with the logarithm of a stricter rate
-# A raw score that is spam with no fit at all. A model that knows little ham finds all mail
-# spammy, so the second is divided by the hams and added.
+# A fitted cut moves by CUT_DOUBT / √distinct hams - CUT_TRUST. Few hams say little about the rare
+# bad case, and with many the priors make the fit more timid than it need be.
+CUT_DOUBT = 13
+CUT_TRUST = 1.55
+STALE_HAM = 0.75  # with less than this left of the ham that it saw, a fitted cut is not used
+# A raw score that is spam whatever the fit: SAFE_SCORE + SAFE_MARGIN / distinct hams, and
+# SAFE_SKEW · log(spams / hams) more, since a model that knows little ham finds all mail spammy.
 SAFE_SCORE = 5
 SAFE_MARGIN = 5
-# A fitted cut moves by DOUBT / √hams - TRUST: few hams say little about the rare bad case.
-CUT_DOUBT = 13
-CUT_TRUST = 0.85
+SAFE_SKEW = 2
+# Between these shares of errors, hams that look wrongly labelled come to count against the cut.
+PLAIN_OVERLAP = 0.04
+HARD_OVERLAP = 0.07
+HARD_LABELS = 1.3  # how much each then counts
+# Ham is too narrow to judge by with fewer distinct lessons, and spam so many times more varied.
+FEWEST_DISTINCT_HAMS = 7
+NARROW_RATIO = 3
 
 # Layers
 
 STARTER_GONE_AT = 200  # lessons of each class
 STARTER_CALIBRATES_ABOVE = 0.25  # its share; below, the model's own lessons calibrate better
 UNMATCHED_SPAMS = 5  # how many more spams than hams count in full beside the starter
-USER_FACTOR = 4  # how much more a user's lesson weighs than one of the site's
+USER_GAIN = 2.5  # with more, a user's taste is learned sooner and spills over to other mail

@@ -10,60 +10,125 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain, compress
 from math import fsum
+from operator import sub
 from typing import IO
 
 from hamsift.model.calibration import Calibration
+from hamsift.model.copies import count_copies, distinctness
 from hamsift.model.counts import Counts
-from hamsift.model.layers import Layer
-from hamsift.model.logistic import calibrate
+from hamsift.model.layers import Layer, user_gain
+from hamsift.model.logistic import Scores
 from hamsift.model.parameters import (
+    BALLAST_EVERY,
+    BIAS_PRIOR,
     BLOCKS,
+    FEWEST_LESSONS,
     FIRST_STEP,
-    FIRST_TEMPERATURE,
     FIRST_WEIGHT,
+    FIRST_WRONG,
+    LOOSE_BIAS_PRIOR,
+    LOWEST_SLOPE,
     ROUNDS,
     TEMPERATURE_LESSONS,
     TEMPERATURE_SHARE,
-    USER_FACTOR,
 )
 from hamsift.model.scoring import Blend
-from hamsift.model.weights import moved
+from hamsift.model.weights import Weigher
 
 MEMORY_BYTES = 64 << 20  # of vectors; the rest may go to a file
 
 
 def fit(workspace: Workspace) -> Calibration:
     """Give the lessons their weights, and calibrate on their left-out scores."""
+    blocks, base = workspace.blocks, workspace.base
     workspace.start()
-    temperature = FIRST_TEMPERATURE
-    for number in range(ROUNDS):
-        spread = 0.0
-        for block in workspace.blocks:
-            scores = workspace.scores(block)
-            step = FIRST_STEP / (number + 1)
-            weights = moved(block.weights.tolist(), scores, bytes(block.spam), temperature, step)
-            workspace.reweigh(block, array("i", weights))
-            spread += fsum(map(abs, scores))
-        temperature = (TEMPERATURE_SHARE * spread + TEMPERATURE_LESSONS * FIRST_TEMPERATURE) / (
-            len(workspace) + TEMPERATURE_LESSONS
-        )
-    by_class: tuple[list[float], list[float]] = [], []
+    fitted = _survey(workspace)
+    gain = user_gain(base, len(workspace)) if base else 1
+    fitted.temperature = first_temperature = (base.calibration if base else fitted).temperature
+    for block in blocks:
+        workspace.reweigh(block, Weigher(fitted).first(block))
+
+    calibrates = min(fitted.hams, fitted.spams) >= FEWEST_LESSONS
+    if calibrates:
+        # Plain Naive Bayes may put both classes on one side of zero, and neither is wrong for it.
+        scores = _rescored(workspace)
+        fitted.bias = -fitted.slope * (scores.median(False) + scores.median(True)) / 2
+        fitted.wrong_ham = fitted.wrong_spam = FIRST_WRONG
+        scores.calibrate(fitted, LOOSE_BIAS_PRIOR)
+
+    # Heavier lessons take more and smaller steps.
+    rounds = round(ROUNDS * gain)
+    for number in range(1, rounds + 1):
+        weigher = Weigher(fitted, gain, doubts=not base)
+        for block in blocks:
+            block.scores = workspace.scores(block)
+            workspace.reweigh(block, weigher.moved(block, FIRST_STEP / max(number, gain)))
+        scores = _rescored(workspace) if number == rounds else Scores(blocks)
+        fitted.temperature = _temperature(scores, first_temperature)
+        if calibrates:
+            scores.calibrate(fitted, BIAS_PRIOR if number == rounds else LOOSE_BIAS_PRIOR)
+
+    if calibrates and fitted.slope > LOWEST_SLOPE:
+        fitted.cuts = scores.cuts(fitted)
+    fitted.spam_mass = sum(sum(compress(block.weights, block.spam)) for block in blocks)
+    fitted.ham_mass = sum(sum(block.weights) for block in blocks) - fitted.spam_mass
+    return fitted
+
+
+def _survey(workspace: Workspace) -> Calibration:
+    """Find what needs no scores: how many lessons there are, how large, and how alike."""
+    found = Calibration()
+    copies = [workspace.copies(block) for block in workspace.blocks]
+    every, spam = chain.from_iterable, b"".join(block.spam for block in workspace.blocks)
+    spams = Counter(compress(every(copies), spam))
+    hams = Counter(every(copies)) - spams
+    distinct = distinctness(hams), distinctness(spams)
+    for block, numbers in zip(workspace.blocks, copies, strict=True):
+        labelled = zip(block.spam, numbers, strict=True)
+        block.distinct = array("d", [distinct[label][number] for label, number in labelled])
+    found.hams, found.spams = hams.total(), spams.total()
+    found.distinct_ham = _mean(distinct[0], hams)
+    found.distinct_spam = _mean(distinct[1], spams)
+    if sizes := sorted(every(block.sizes for block in workspace.blocks)):
+        found.median_size = sizes[len(sizes) // 2]
+    return found
+
+
+def _mean(distinct: dict[int, float], lessons: Counter[int]) -> float:
+    total = fsum(distinct[copies] * count for copies, count in lessons.items())
+    return total / lessons.total() if lessons else 1
+
+
+def _rescored(workspace: Workspace) -> Scores:
     for block in workspace.blocks:
-        for spam, score in zip(block.spam, workspace.scores(block), strict=True):
-            by_class[spam].append(score)
-    return calibrate(sorted(by_class[0]), sorted(by_class[1]), temperature)
+        block.scores = workspace.scores(block)
+    return Scores(workspace.blocks)
+
+
+def _temperature(scores: Scores, first: float) -> float:
+    prior = TEMPERATURE_LESSONS * first
+    lessons = scores.total(False) + scores.total(True)
+    return (prior + TEMPERATURE_SHARE * scores.spread()) / (TEMPERATURE_LESSONS + lessons)
 
 
 class Block:
-    """The lessons that move together. Their vectors lie end to end, in *shares*."""
+    """The lessons that move together, with an item for each in every array."""
 
     def __init__(self) -> None:
         self.numbers = array("q")
         self.spam = bytearray()
+        self.has_ballast = bytearray()
+        self.sizes = array("i")
+        self.importance = array("d")
+        self.distinct = array("d")
         self.weights = array("i")
-        self.shares: list[tuple[object, slice]] = []  # where each is kept, and its lessons
+        self.scores = array("d")
+        # Their vectors lie end to end, in shares: where each is kept, and which lessons it has.
+        self.shares: list[tuple[object, slice]] = []
         self.waiting: list[bytes] = []
         self.waiting_bytes = 0
 
@@ -72,6 +137,7 @@ class Workspace(ABC):
     """The lessons of one refit: `add` each, `fit`, and then `finish`."""
 
     share_bytes = 4 << 20
+    base: Layer | None = None  # the site's layer, on which a user's lessons are weighed
 
     def __init__(self) -> None:
         self.blocks = [Block() for _ in range(BLOCKS)]
@@ -84,7 +150,11 @@ class Workspace(ABC):
         """Put a share away, and return what it is found by."""
 
     @abstractmethod
-    def scores(self, block: Block) -> list[float]:
+    def copies(self, block: Block) -> list[int]:
+        """What `count_copies` says of the lessons."""
+
+    @abstractmethod
+    def scores(self, block: Block) -> array[float]:
         """The raw score of each lesson, with itself left out."""
 
     @abstractmethod
@@ -94,10 +164,15 @@ class Workspace(ABC):
     @abstractmethod
     def counts(self) -> Counts: ...
 
-    def add(self, number: int, identity: bytes, spam: bool, vector: bytes) -> None:
+    def add(
+        self, number: int, identity: bytes, spam: bool, vector: bytes, importance: float = 1
+    ) -> None:
         block = self.blocks[identity[0] % BLOCKS]
         block.numbers.append(number)
         block.spam.append(spam)
+        block.has_ballast.append(identity[1] % BALLAST_EVERY == 0)
+        block.sizes.append(len(vector))
+        block.importance.append(importance)
         block.waiting.append(vector)
         block.waiting_bytes += len(vector)
         if block.waiting_bytes >= self.share_bytes:
@@ -116,7 +191,7 @@ class Workspace(ABC):
             self.count(block, block.weights)
 
     def reweigh(self, block: Block, weights: array[int]) -> None:
-        self.count(block, array("i", map(int.__sub__, weights, block.weights)))
+        self.count(block, array("i", map(sub, weights, block.weights)))
         block.weights = weights
 
     def finish(self, gone: set[int]) -> tuple[Counts, dict[int, int]]:
@@ -128,8 +203,9 @@ class Workspace(ABC):
             spams += block.spam.count(1)
             if not gone.isdisjoint(block.numbers):
                 lost = [number in gone for number in block.numbers]
-                spams -= sum(map(int.__and__, lost, block.spam))
-                self.count(block, array("i", (-w * it for w, it in zip(block.weights, lost))))  # noqa: B905
+                spams -= sum(compress(block.spam, lost))
+                pairs = zip(block.weights, lost, strict=True)
+                self.count(block, array("i", [-weight * is_lost for weight, is_lost in pairs]))
         for number in gone:
             del weights[number]
         counts = self.counts()
@@ -138,7 +214,7 @@ class Workspace(ABC):
 
 
 class Refit(Workspace):
-    """A workspace on this machine. A user's lessons are weighed on the site's layer, `base`.
+    """A workspace on this machine.
 
     Given a way to open a temporary file, it keeps no more than `MEMORY_BYTES` of vectors.
     """
@@ -170,14 +246,21 @@ class Refit(Workspace):
             assert isinstance(kept, bytes)
             yield kept, bytes(block.spam[lessons]), lessons
 
-    def scores(self, block: Block) -> list[float]:
+    def copies(self, block: Block) -> list[int]:
+        return [
+            number
+            for vectors, spam, _ in self._shares(block)
+            for number in count_copies(self._counts, vectors, spam, not self.base)
+        ]
+
+    def scores(self, block: Block) -> array[float]:
         if self.base:
-            blend = Blend([self.base.scaled(), (self._counts, USER_FACTOR, USER_FACTOR)])
+            blend = Blend([self.base.scaled(), (self._counts, 1, 1)])
         else:
             blend = Blend([(self._counts, 1, 1)], is_located=True)
-        scores = []
+        scores = array("d")
         for vectors, spam, lessons in self._shares(block):
-            scores += blend.left_out_scores(vectors, spam, block.weights[lessons].tobytes())
+            scores.frombytes(blend.left_out_scores(vectors, spam, block.weights[lessons].tobytes()))
         return scores
 
     def count(self, block: Block, changes: array[int]) -> None:

@@ -125,8 +125,8 @@ class Blend:
         fields = cython.declare(Sum[32])
         return _score(fields, self.sum_fields(words_of(vector), spam, weight, fields))
 
-    def left_out_scores(self, vectors: bytes, spam: bytes, weights: bytes) -> list[float]:
-        """`score` for vectors that lie end to end, with a byte and a C int for each."""
+    def left_out_scores(self, vectors: bytes, spam: bytes, weights: bytes) -> bytearray:
+        """`score` for vectors that lie end to end, from a byte and an int to a double each."""
         fields = cython.declare(Sum[32])
         count: size_t = len(spam)
         memory = bytearray(8 * count)
@@ -140,7 +140,7 @@ class Blend:
                 held: size_t = self.sum_fields(vector, labels[index], own[index], fields)
                 scores[index] = _score(fields, held)
                 vector += length_of(vector)
-        return [scores[index] for index in range(count)]
+        return memory
 
     def contributions(self, vector: bytes, most: size_t) -> dict[int, float]:
         """The `most` largest parts of the raw score, largest first, by their tokens' hashes."""
