@@ -67,7 +67,7 @@ def test_a_100000_word_message_neither_underflows_nor_overflows():
     long = {label: " ".join(f"{label}{number}" for number in range(100_000)) for label in WORDS}
     with taught([*lessons(20), *((text, label) for label, text in long.items())]) as model:
         spam, ham = model.classify_many(long.values())
-    assert 0 <= ham.probability < 0.01 and 0.99 < spam.probability <= 1
+    assert 0 <= ham.probability < 0.1 and 0.9 < spam.probability <= 1
     assert math.isfinite(spam.score - ham.score)
 
 

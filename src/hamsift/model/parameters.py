@@ -27,7 +27,8 @@ FIELD_WEIGHTS = {
     "opening": 0.7,
     "gram": 0.4,
     "shape-gram": 0.4,
-    "field": 1.35,
+    "field": 2.0,
+    "sender": 1.35,
 }
 SMOOTHING = 0.16  # lessons added to every count; with less, rare tokens say more
 # How far the class with more tokens, and the one with more lessons, is scaled down.

@@ -23,6 +23,7 @@ FIELDS = {
     "gram": 11,  # runs of three and four characters, in bare texts
     "shape-gram": 12,  # the same runs as shapes
     "field": 13,  # the words and addresses in a record's fields, under the field's name
+    "sender": 14,  # who signed a mail, and whether its sender's names agree
 }
 MOST_FIELDS = 32  # the size of the arrays in compiled modules
 SCHEME_1_FIELDS = 13
