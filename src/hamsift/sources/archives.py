@@ -90,16 +90,19 @@ class _StrictTarInfo(tarfile.TarInfo):
     """`tarfile` takes a damaged or missing header for the archive's end, and says nothing."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+    def fromtarfile(cls, tar: tarfile.TarFile) -> Self:
         try:
-            info = super().frombuf(buf, encoding, errors)
+            return super().fromtarfile(tar)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
+            raise  # a block of zeros, which is the real end
         except tarfile.HeaderError as error:
-            if buf == bytes(tarfile.BLOCKSIZE):
-                raise
             raise tarfile.ReadError from error
-        if info.size < 0 or (not info.isreg() and info.size > PARTITION_BYTES):
+
+    def _proc_member(self, tar: tarfile.TarFile) -> Self:
+        """`tarfile` offers this to subclasses. It runs on each header before its data is read."""
+        if self.size < 0 or (not self.isreg() and self.size > PARTITION_BYTES):
             raise tarfile.ReadError  # a long name, for one, would be read whole
-        return info
+        return super()._proc_member(tar)  # type: ignore[misc]
 
 
 def _tar_entries(archive: Stream) -> Iterator[Entry]:
