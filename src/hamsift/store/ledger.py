@@ -11,9 +11,9 @@ from hamsift.model.counts import Counts
 from hamsift.store import tables
 from hamsift.store.database import Database, Transaction, among
 from hamsift.store.lesson import Lesson, Teaching
-from hamsift.store.schema import OLD_LAYOUT
+from hamsift.store.schema import OLD_LAYOUT, SEAL
 from hamsift.store.state import State
-from hamsift.tokens import from_scheme_1
+from hamsift.tokens import from_scheme_1, is_sound
 
 Selection = Callable[[Database], Iterable[tuple[int, Lesson]]]  # some lessons, with their numbers
 
@@ -54,6 +54,31 @@ def numbered(
             remedy = f"take it out with 'hamsift forget --id {identity.hex()}'"
             raise database.damage("a lesson was changed from outside", remedy)
         yield number, lesson
+
+
+def labelled_vectors(database: Database) -> Iterator[tuple[int, bytes, bool, bytes]]:
+    """Each lesson's number, identity, whether it is spam and vector, at half the cost."""
+    query = (
+        f"SELECT number, identity, spam, scheme, seal = {SEAL}, vector "
+        "FROM {lessons} LEFT JOIN {vectors} USING (number) ORDER BY number"
+    )
+    doubted = None
+    for number, identity, spam, scheme, is_sealed, vector in database.stream(query):
+        if scheme == OLD_LAYOUT and type(vector) is bytes:
+            vector = from_scheme_1(vector)
+        if (
+            is_sealed
+            and spam in (0, 1)
+            and type(identity) is bytes
+            and identity
+            and is_sound(vector)
+        ):
+            yield number, identity, spam == 1, vector
+        else:
+            doubted = number
+    if doubted is not None:
+        list(numbered(database, "number = ?", [doubted]))  # which says what is wrong with it
+        raise database.damage(f"lesson {doubted} cannot be read")
 
 
 def lessons(database: Database) -> Iterator[Lesson]:

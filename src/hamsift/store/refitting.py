@@ -19,8 +19,8 @@ def load(database: Database, workspace: Workspace) -> tuple[State, array[int]]:
     numbers = array("q")
     with Transaction(database, write=False):
         state = tables.read_state(database)
-        for number, lesson in ledger.numbered(database):
-            workspace.add(number, lesson.identity, lesson.spam, lesson.vector)
+        for number, identity, spam, vector in ledger.labelled_vectors(database):
+            workspace.add(number, identity, spam, vector)
             numbers.append(number)
     return state, numbers
 
