@@ -3,6 +3,7 @@
 import pytest
 
 from hamsift.message import read
+from hamsift.tokens import describe
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,38 @@ def test_a_forged_pass_does_not_hide_a_dmarc_failure():
 def test_a_reply_names_the_mails_before_it():
     mail = b"References: <1@a>\n <2@b>\nIn-Reply-To: <2@b> (Ann)\n\nhi"
     assert set(read(mail).replies_to) == {"1@a", "2@b"}
+
+
+def tokens(headers):
+    return {token for _, token, _ in describe(read(f"{headers}\n\nhi".encode()))}
+
+
+def test_an_address_in_the_name_is_not_the_senders():
+    found = tokens('From: "Bank (help@bank.example)" <zed@thief.example>')
+    assert {"from:zed@thief.example", "from:thief", "from-name:bank", "differs:from-name"} <= found
+    assert "from:bank" not in found
+
+
+@pytest.mark.parametrize(
+    ("sender", "reply", "token"),
+    [
+        ("a@news.shop.example", "Help <b@Shop.example>", "agrees:reply-to"),
+        ("a@news.shop.co.uk", "b@shop.co.uk", "agrees:reply-to"),
+        ("a@shop.co.uk", "b@thief.co.uk", "differs:reply-to"),
+    ],
+)
+def test_domains_are_compared(sender, reply, token):
+    assert token in tokens(f"From: {sender}\nReply-To: {reply}")
+
+
+def test_a_forged_signature_or_pass_buys_nothing():
+    plain = "From: a@bank.example"
+    forged = "Authentication-Results: mx; dmarc=pass\nDKIM-Signature: v=1; d=bank.example\n"
+    assert tokens(forged + plain) == tokens(plain)
+    assert tokens(forged.replace("pass", "fail") + plain) == tokens(plain) | {"dmarc:fail"}
+
+
+def test_a_long_host_counts_to_its_end():
+    assert "link:thief" in tokens(
+        f"Content-Type: text/html\n\n<a href=//{'ab.' * 40}thief.example/>"
+    )

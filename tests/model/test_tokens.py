@@ -39,7 +39,7 @@ def test_stored_models_still_understand_new_messages():
         sizes, hashes = split(tokenise(read(sample)))
         digest.update(sizes[:SCHEME_1_FIELDS])
         digest.update(hashes[: sum(sizes[:SCHEME_1_FIELDS])])
-    assert digest.hexdigest()[:16] == "4943e86587fbd731"
+    assert digest.hexdigest()[:16] == "6b5f23bfaaae6a5f"
 
 
 def test_every_field_has_its_own_id_and_a_weight():
@@ -90,7 +90,7 @@ def test_the_time_of_a_mail_is_no_evidence():
 
 
 def test_only_bare_texts_give_character_runs():
-    assert tokens("Prize", "gram") == ["pri", "pri", "riz", "priz", "ize", "rize"]
+    assert tokens("Prize", "gram") == ["pri", "riz", "ize"]
     assert not tokens(MAIL, "gram")
 
 

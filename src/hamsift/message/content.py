@@ -26,7 +26,7 @@ class Message:
     sender = cython.declare(str, visibility="readonly")
     # The rest of the From header.
     sender_name = cython.declare(str, visibility="public")
-    # (lower-case name, raw value) of Authentication-Results, DKIM-Signature and References.
+    # (lower-case name, raw value) of Authentication-Results and References.
     checks = cython.declare(list, visibility="readonly")
     # (name, value) of a record's fields, or None if the message is no record.
     fields = cython.declare(list, visibility="public")
@@ -58,7 +58,7 @@ class Message:
     def dmarc_failed(self) -> bool:
         """Whether any server says so. A sender who forges such a header only harms the mail."""
         for name, value in self.checks:
-            if name == "authentication-results" and "dmarc=fail" in "".join(value.lower().split()):
+            if name == "authentication-results" and "dmarc=fail" in value.lower().replace(" ", ""):
                 return True
         return False
 

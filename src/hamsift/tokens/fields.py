@@ -20,10 +20,10 @@ FIELDS = {
     "measure": 8,  # lengths and proportions
     "shape": 9,  # "Aa9." for "Room101."
     "opening": 10,  # the first words
-    "gram": 11,  # runs of three and four characters, in bare texts
-    "shape-gram": 12,  # the same runs as shapes
+    "gram": 11,  # runs of three characters, in bare texts
+    "shape-gram": 12,  # runs of four characters as shapes
     "field": 13,  # the words and addresses in a record's fields, under the field's name
-    "sender": 14,  # who signed a mail, and whether its sender's names agree
+    "sender": 14,  # its address and display name, and whether other headers agree with it
 }
 MOST_FIELDS = 32  # the size of the arrays in compiled modules
 SCHEME_1_FIELDS = 13

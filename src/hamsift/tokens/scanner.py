@@ -6,6 +6,7 @@ from __future__ import annotations
 import cython
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.hamsift.tokens.bag import Bag
+from cython.cimports.hamsift.tokens.origin import sender_tokens
 from cython.cimports.hamsift.tokens.shapes import add_grams, add_measures, add_shapes
 from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, joined
 
@@ -28,8 +29,10 @@ OPENING = cython.declare(cython.int, FIELDS["opening"])
 GRAM = cython.declare(cython.int, FIELDS["gram"])
 SHAPE_GRAM = cython.declare(cython.int, FIELDS["shape-gram"])
 FIELD = cython.declare(cython.int, FIELDS["field"])
+SENDER = cython.declare(cython.int, FIELDS["sender"])
 
 LINK_CHARACTERS = cython.declare(Py_ssize_t, 80)  # the rest is tracking codes
+LONGEST_HOST = cython.declare(Py_ssize_t, 264)  # with its scheme
 
 
 def tokenise(message: Message | WordCounts) -> bytes:
@@ -59,7 +62,7 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
     add_shapes(bag, SHAPE, "", text, 8)
     add_measures(bag, MEASURE, text)
     for link in message.links:
-        add_terms(bag, LINK, "link", link, min(len(link), LINK_CHARACTERS))
+        add_terms(bag, LINK, "link", link, _useful_length(link))
     if message.fields:
         _add_fields(bag, message.fields)
     if not message.is_mail:
@@ -67,7 +70,9 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
         add_grams(bag, GRAM, SHAPE_GRAM, text)
         return bag
     add_prose(bag, SUBJECT, message.subject)
-    _add_headers(bag, message.headers)
+    _add_headers(bag, message.headers, message.sender)
+    _add_whole(bag, SENDER, sender_tokens(message))
+    add_terms(bag, SENDER, "from-name", message.sender_name, len(message.sender_name))
     for filename in message.filenames:
         add_terms(bag, HEADER, "filename", filename, len(filename))
     _add_whole(bag, MARKUP, message.structure.split())
@@ -75,7 +80,16 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
 
 
 @cython.cfunc
-def _add_headers(bag: Bag, headers: list[tuple[str, str]]) -> cython.int:
+def _useful_length(link: str) -> Py_ssize_t:
+    """The host counts however long it is."""
+    if len(link) <= LINK_CHARACTERS:
+        return len(link)
+    host_end: Py_ssize_t = link.find("/", len("https://"), LONGEST_HOST)
+    return max(LINK_CHARACTERS, host_end if host_end >= 0 else min(len(link), LONGEST_HOST))
+
+
+@cython.cfunc
+def _add_headers(bag: Bag, headers: list[tuple[str, str]], sender: str) -> cython.int:
     previous: str = ""
     state: ulonglong = hash_of(previous)
     name: str
@@ -90,7 +104,9 @@ def _add_headers(bag: Bag, headers: list[tuple[str, str]]) -> cython.int:
         if name == "date":
             add_shapes(bag, LAYOUT, "date:", value, 3)
             continue
-        if name == "message-id":
+        if name == "from":
+            value = sender  # A display name may pose as anyone's address.
+        elif name == "message-id":
             add_shapes(bag, LAYOUT, "message-id:", value, 3)
         # When a mail came says nothing about the next one.
         date_start: Py_ssize_t = value.rfind(";") if name == "received" else -1

@@ -18,7 +18,8 @@ from cython.cimports.libc.string import memchr
 
 # The arrays below are sized for these.
 SHAPE_CHARACTERS = cython.declare(Py_ssize_t, 1000)
-GRAM_CHARACTERS = cython.declare(Py_ssize_t, 256)
+GRAM_CHARACTERS = cython.declare(Py_ssize_t, 512)
+SHAPE_GRAMS = cython.declare(size_t, 254)
 LONGEST_DIGIT_RUN = cython.declare(Py_ssize_t, 20)
 
 MEASURES = ("length", "rough-length", "capitals", "digits", "word-length", "line-length")
@@ -133,26 +134,26 @@ def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
 
 
 def add_grams(bag: Bag, field: cython.int, shape_field: cython.int, text: str) -> cython.int:
-    """Add the runs of three and of four characters, and the shapes of the latter."""
+    """Add the runs of three characters, and the shapes of the first runs of four."""
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     grams = cython.declare(ulonglong[512])
-    shapes = cython.declare(ulonglong[256])
+    shapes = cython.declare(ulonglong[512])
     letters: ulonglong = 0
     marks: ulonglong = 0
     count: size_t = 0
     for index in range(min(len(text), GRAM_CHARACTERS)):
-        letter: uint = letter_of(ord(text[index]))
-        letters = letters << 16 ^ (ord(text[index]) if letter == 1 else letter)
-        marks = marks << 16 ^ _mark(text[index])
+        character = PyUnicode_READ(kind, data, index)
+        letter: uint = letter_of(ord(character))
+        letters = letters << 16 ^ (ord(character) if letter == 1 else letter)
+        marks = marks << 16 ^ _mark(character)
         if index < 2:
             continue
-        grams[2 * count] = joined(letters << 16, 3)
-        grams[2 * count + 1] = joined(letters, 4)
+        grams[count] = joined(letters << 16, 3)
         shapes[count] = joined(marks, 0)
-        if bag.names is not None:
-            four = text[max(index - 3, 0) : index + 1]
-            bag.name(field, grams[2 * count], text[index - 2 : index + 1].lower())
-            bag.name(field, grams[2 * count + 1], four.lower())
-            bag.name(shape_field, shapes[count], _marks(four))
+        if bag.names is not None and bag.wants_name(field, grams[count]):
+            bag.name(field, grams[count], text[index - 2 : index + 1].lower())
+        if bag.names is not None and bag.wants_name(shape_field, shapes[count]):
+            bag.name(shape_field, shapes[count], _marks(text[max(index - 3, 0) : index + 1]))
         count += 1
-    bag.add(field, grams, 2 * count)
-    return bag.add(shape_field, shapes, count)
+    bag.add(field, grams, count)
+    return bag.add(shape_field, shapes, min(count, SHAPE_GRAMS))

@@ -3,6 +3,8 @@
 
 import cython
 from cython import Py_ssize_t, bint, uint, ulonglong
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
+from cython.cimports.libc.string import strstr
 
 # Every warning says that the sender is an outsider or a stranger, or warns of links.
 _CUES = cython.declare(
@@ -17,6 +19,7 @@ _CUES = cython.declare(
         *("外部", "社外", "외부"),
     ),
 )
+_ENCODED_CUES = cython.declare(list, [cue.encode() for cue in _CUES])
 _OPENING_CHARACTERS = cython.declare(Py_ssize_t, 200)
 _CLOSING_CHARACTERS = cython.declare(Py_ssize_t, 300)
 _LONGEST_BANNER = cython.declare(Py_ssize_t, 800)
@@ -47,19 +50,21 @@ def without_banners(text: str) -> tuple:  # type: ignore[type-arg]
 def has_cue(text: str, start: Py_ssize_t, end: Py_ssize_t) -> bint:
     recent: ulonglong = 0
     may_have: bint = False
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     for at in range(start, min(end, len(text))):
-        code: uint = ord(text[at])
+        code: uint = ord(PyUnicode_READ(kind, data, at))
         recent = _with(recent, code)
-        may_have |= _is_prefix[_slot(recent)] | _is_other_script(code)
+        may_have |= _is_prefix[_slot(recent)] | (kind > 1 and _is_other_script(code))
     if may_have:
-        lower = " ".join(text[start:end].lower().split())
-        for cue in _CUES:
-            if cue in lower:
+        lower: bytes = text[start:end].lower().encode().replace(b"\n", b" ")
+        for cue in _ENCODED_CUES:
+            if strstr(lower, cython.cast(cython.p_const_char, cue)):
                 return True
     return False
 
 
 @cython.cfunc
+@cython.inline
 @cython.exceptval(check=False)
 def _with(recent: ulonglong, code: uint) -> ulonglong:
     """Five bits of a Latin letter are the same in both its cases."""

@@ -24,8 +24,8 @@ _KEY_HEADERS = (
     *("content-type", "content-transfer-encoding", "content-disposition"),
     *("subject", "from", "date", "message-id"),
 )
-# Who the sender is proven to be, and what the mail answers.
-_CHECKED_HEADERS = ("authentication-results", "dkim-signature", "references")
+# Whether the sender failed a check, and what the mail answers.
+_CHECKED_HEADERS = ("authentication-results", "references")
 
 # The uses of a header, as bits.
 _EVIDENCE = cython.declare(cython.int, 1)
@@ -76,8 +76,9 @@ class Headers:
         return 0
 
     def add(self, name: str, uses: cython.int, value: str) -> cython.int:
+        if uses & _CHECKED:
+            self.checks.append((name, value.replace("\t", " ")))
         if uses & _CHECKED or (name is _PRECEDENCE and is_verdict(value)):
-            self.checks.append((name, value))
             return 0
         if uses & _KEY and self.first.setdefault(name, value) != value:
             self.has_two_senders |= name == "from"

@@ -1,0 +1,3 @@
+# What other compiled modules may reach in origin.py.
+
+cdef list sender_tokens(message)
