@@ -203,6 +203,13 @@ def test_it_says_why_a_lesson_left_its_message_unsure(visit, tmp_path):
     )
 
 
+def test_it_says_why_a_lone_lesson_did_not_move_a_sure_model(visit):
+    page = visit()
+    check(page, SPAM.decode())
+    press(page, "This is not spam")
+    expect(page.locator("#lesson")).to_contain_text("because the model doubts a lone lesson")
+
+
 def test_a_users_model_is_named_counted_and_chosen(visit, stored, tmp_path):
     page = visit("--users", tmp_path / "users", query="?user=ann+news@mail.example")
     expect(page.get_by_label("User", exact=True)).to_have_value("ann+news@mail.example")

@@ -118,11 +118,14 @@ function drawLesson({ shown, details, label, outcome, isStale, isTeaching }) {
 /** Why a message that was taught does not have that verdict. */
 function whyUnmoved(label, explanation) {
   if (!label || label === explanation.verdict) return "";
-  const { missing, spam_cut: spamCut, ham_cut: hamCut } = session.status;
+  const { missing, narrow_ham: isNarrow, spam_cut: spamCut, ham_cut: hamCut } = session.status;
   const still = `The verdict is still “${VERDICTS[explanation.verdict]}”, because`;
   if (explanation.rule) return `${still} a sender rule overrules the model. The Health view lists the rules.`;
   if (missing) return `${still} the model is not ready: ${missing}.`;
-  const cut = label === "spam" ? `at least ${percent(spamCut)}` : `at most ${percent(hamCut)}`;
-  return `${still} one lesson does not outweigh all the others, and “${VERDICTS[label]}” needs a `
-    + `probability of ${cut.replace(/over |under /, "")}. More lessons like it will move it.`;
+  if (isNarrow && label === "spam") {
+    return `${still} the model calls nothing spam until it knows more kinds of good mail.`;
+  }
+  const cut = label === "spam" ? `above ${percent(spamCut)}` : `below ${percent(hamCut)}`;
+  return `${still} the model doubts a lone lesson that goes against its others. “${VERDICTS[label]}” `
+    + `needs a probability ${cut.replace(/over |under /, "")}, and more lessons like this one will move it.`;
 }

@@ -9,6 +9,7 @@ import { offerUndo } from "./undo-dialog.js";
 import { LABELS, count, percent, plural, quoted, sentence, time } from "./wording.js";
 
 const SHOWN_ID_DIGITS = 12;
+const LEAST_WRONG_SHARE = 0.005; // even a perfect teacher is estimated at a little above 0
 
 // Each list has a route of its name, which answers with `total` and the first `items`.
 const LISTS = {
@@ -76,6 +77,8 @@ function senderRow({ pattern, action, user: owner }) {
   return item(pattern, details, button("Remove", remove));
 }
 
+const wrongShare = (share) => (share < LEAST_WRONG_SHARE ? "Few or none" : `About ${percent(share)}`);
+
 $("sender-form").addEventListener("submit", async (event) => {
   event.preventDefault();
   const query = { pattern: $("pattern").value.trim(), action: event.submitter.value };
@@ -92,10 +95,10 @@ session.addEventListener("change", () => {
     "Stored in": status.model,
     "The site’s lessons": lessons(status),
     [`${user}’s lessons`]: status.user && lessons(status.user),
-    "Wrong labels": status.wrong_share != null && `About ${(100 * status.wrong_share).toFixed(1)}%`,
+    "Wrong labels": status.wrong_share !== null && wrongShare(status.wrong_share),
     "Tokens": count(status.tokens),
-    "Spam above": percent(status.spam_cut),
-    "Good mail below": percent(status.ham_cut),
+    "Spam above": status.spam_cut < 1 ? percent(status.spam_cut) : "Nothing is called spam yet",
+    "Good mail below": status.ham_cut > 0 && percent(status.ham_cut),
     "Starter model’s share": status.starter_share && `${Math.round(100 * status.starter_share)}%`,
   });
   setText($("advice"), [
