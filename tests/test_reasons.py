@@ -65,6 +65,13 @@ def test_a_records_field_is_named_whatever_it_is_called():
     assert said(("field", "length:long", 1)) == [('its length field ("long")', 1)]
 
 
+def test_a_senders_tokens_are_worded():
+    assert said(("sender", "from-name:bank", 2), ("sender", "differs:reply-to", 1)) == [
+        ('its sender ("bank")', 2),
+        ("replies go to another domain than its sender's", 1),
+    ]
+
+
 def test_a_sender_rule_is_named():
     assert said(("rule", "allow @x.example", -20)) == [
         ('its sender is on the allow list ("@x.example")', -20)
@@ -84,5 +91,5 @@ def test_no_reason_is_a_raw_token(content):
     found = reasons.each_side(explanation)
     assert len({reason.text for reason in found}) == len(found)
     for reason in found:
-        wording = r'"[^:]+"' if reason.is_word else r'[a-z][a-zA-Z ,-]+( \(".+"\))?'
+        wording = r'"[^:]+"' if reason.is_word else r"""[a-z][a-zA-Z ,'-]+( \((".+"|DMARC)\))?"""
         assert re.fullmatch(wording, reason.text)

@@ -38,11 +38,12 @@ FIELD_TOPICS = {
     "shape": SHAPES,
     "shape-gram": SHAPES,
     "gram": "parts of its words",
+    "script": "the writing system that it uses{}",
 }
 
 # Elsewhere a token starts with a label, as "from:example.org" does. Each topic has its labels.
 _LABELS = {
-    "its sender{}": "from sender x-sender organization",
+    "its sender{}": "from from-name sender x-sender organization",
     "its recipients{}": "to cc",
     "where replies go{}": "reply-to mail-followup-to",
     "the servers that it came through{}": "received x-originating-ip",
@@ -71,6 +72,15 @@ TOKEN_TOPICS = {
     "html:hidden": "text that is hidden from the reader",
     "trick:invisible": "invisible characters inside words",
     "trick:look-alike": "look-alike letters from another alphabet",
+    "dmarc:fail": "failing the check of its sender's domain (DMARC)",
+    "agrees:reply-to": "replies go to its sender's own domain",
+    "differs:reply-to": "replies go to another domain than its sender's",
+    "agrees:message-id": "its message ID is from its sender's domain",
+    "differs:message-id": "its message ID is from another domain than its sender's",
+    "agrees:to": "its sender and recipient share a domain",
+    "differs:to": "its sender and recipient have different domains",
+    "agrees:from-name": "its sender's name shows an address of their own domain",
+    "differs:from-name": "its sender's name shows an address of another domain",
 }
 
 # A sender rule's token is its kind, and then any address that it names.
