@@ -1,12 +1,14 @@
 """The manual's web application, run under the manual's gunicorn command."""
 
 import json
+import random
 import re
 import shlex
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -17,6 +19,7 @@ from waiting import eventually
 from hamsift import Filter
 
 PAGE = (Path(__file__).parents[1] / "docs/web-apps.md").read_text()
+WORDS = ["".join(letters) for letters in product("bdkmt", "aeiou", "lnrs")]
 
 
 @pytest.fixture
@@ -41,10 +44,13 @@ def post(tmp_path):
 
 
 def comment(label, number):
+    """Spammers and readers write alike, and only the fields tell them apart."""
+    draw = random.Random(number)
+    text = " ".join(draw.sample(WORDS, 6))
     if label == "spam":
         url = f"https://shop{number}.pills.example/buy"
-        return {"author": f"Pill Depot {number}", "url": url, "text": "Nice post"}
-    return {"author": f"Ann {number}", "email": f"ann{number}@example.org", "text": "Nice post"}
+        return {"author": f"Pill Depot {number}", "url": url, "text": text}
+    return {"author": f"Ann {number}", "email": f"ann{number}@example.org", "text": text}
 
 
 def test_every_worker_learns_from_the_moderator(post, tmp_path):
