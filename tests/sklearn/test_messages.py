@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -75,6 +76,51 @@ def test_messages_in_any_container(form):
     assert model.predict(form(NEW)).tolist() == ["spam", "ham"]
 
 
+def test_a_data_frame_holds_records():
+    authors = [f"{name} {n}" for name in ("Pill Depot", "Ann Lee") for n in range(30)]
+    frame = pd.DataFrame({"author": authors, "url": np.nan, "text": "Nice post"})
+    assert cross_val_score(SpamClassifier(), frame, LABELS, cv=3).min() == 1
+    explanation = SpamClassifier().fit(frame, LABELS).explain({"author": "Pill", "text": "Hi"})
+    assert explanation.evidence[0].token == "author:pill"
+
+
+def test_partial_fit_learns_as_fit_does():
+    whole, model = SpamClassifier().fit(TEXTS, LABELS), SpamClassifier()
+    with pytest.raises(ValueError, match="classes must be passed"):
+        model.partial_fit(SPAM, LABELS[:30])
+    model.partial_fit(SPAM, LABELS[:30], classes=["spam", "ham"]).partial_fit(HAM, LABELS[30:])
+    assert model.decision_function(NEW) == pytest.approx(whole.decision_function(NEW))
+    with pytest.raises(ValueError, match="not among the classes"):
+        model.partial_fit(["a"], ["eggs"])
+
+
+def test_one_more_lesson_counts_at_once_and_only_once():
+    model = pickle.loads(pickle.dumps(SpamClassifier().fit(TEXTS, LABELS)))
+    novel = ["zebra quagga okapi"]
+    scores = [model.decision_function(novel)[0]]
+    for label in ("spam", "spam", "ham"):
+        scores.append(model.partial_fit(novel, [label]).decision_function(novel)[0])
+    assert scores[3] < scores[0] < scores[1] == scores[2]
+    assert model.scorer_.lessons == (31, 30)
+
+
+def test_sample_weight():
+    def score(weights):
+        texts, labels = [*TEXTS, "zebra one", "zebra two"], [*LABELS, "spam", "ham"]
+        return SpamClassifier().fit(texts, labels, weights).decision_function(["zebra"])[0]
+
+    assert score([1] * 60 + [1, 5]) < score(None) < score([1] * 60 + [5, 1])
+    assert score([0.001] * 62) == pytest.approx(score(None))
+    without = SpamClassifier().fit(TEXTS, LABELS).decision_function(["zebra"])[0]
+    assert score([1] * 60 + [0, 0]) == without
+
+
+def test_one_versus_rest():
+    codes = [f"your code is {n}123, tell it to nobody" for n in range(30)]
+    model = OneVsRestClassifier(SpamClassifier()).fit(TEXTS + codes, LABELS + ["code"] * 30)
+    assert model.predict([*NEW, "your code is 55"]).tolist() == ["spam", "ham", "code"]
+
+
 def test_in_a_grid_search():
     pipeline = make_pipeline(FunctionTransformer(np.char.lower), SpamClassifier())
     grid = {"spamclassifier__false_positive_rate": [0.001, 0.01]}
@@ -87,6 +133,8 @@ def test_in_a_grid_search():
     [
         ("ab", [0, 1], "not one message"),
         (pd.Series(["a", None]), [0, 1], "row 1 of X"),
+        (["a", "b"], [0, np.nan], "row 1 of y"),
+        (pd.DataFrame({"body": ["a", "b"], "author": "Ann"}), [0, 1], "'text' or 'html'"),
         (np.ones((2, 2)), [0, 1], "one column"),
         (["a", "b"], [1, 1], "two classes"),
         (["a", "b", "c"], [0, 1, 2], "two classes"),

@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
-    check_array,
     check_is_fitted,
     check_non_negative,
     validate_data,
@@ -28,6 +27,9 @@ from hamsift.model.classic import (
     log_posterior,
     log_shares,
 )
+from hamsift.sklearn.checks import check_classes, checked_weights, membership
+
+COLUMNS_A_COUNT = 16  # with fewer, picking out the columns in use saves nothing
 
 
 class MultinomialNB(ClassifierMixin, BaseEstimator):
@@ -87,12 +89,9 @@ class MultinomialNB(ClassifierMixin, BaseEstimator):
         """Count more rows. The first call must name all the `classes`."""
         first = not hasattr(self, "classes_")
         X, y = validate_data(self, X, y, accept_sparse="csr", reset=first)
-        if first and classes is None:
-            raise InputError("classes must be passed on the first call to partial_fit")
+        check_classes(classes, None if first else self.classes_)
         if first:
             self._start(classes)
-        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise InputError(f"classes={classes!r} differs from the earlier {self.classes_!r}")
         return self._count(X, y, sample_weight)
 
     def _start(self, labels: Any) -> None:
@@ -112,13 +111,9 @@ class MultinomialNB(ClassifierMixin, BaseEstimator):
 
     def _count(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Self:
         check_non_negative(X, "MultinomialNB (input X)")
-        member = y[:, None] == self.classes_
-        if np.count_nonzero(member) < len(y):
-            unknown = y[~member.any(axis=1)].tolist()[0]
-            raise InputError(f"the label {unknown!r} is not among the classes {self.classes_}")
-        weights = member.astype(float)
+        weights = membership(y, self.classes_).astype(float)
         if sample_weight is not None:
-            weights *= _checked_weights(sample_weight, len(y))[:, None]
+            weights *= checked_weights(sample_weight, len(y))[:, None]
         rows, columns = _narrowed(X)
         self._model.count(rows, weights, columns)
         return self
@@ -171,20 +166,9 @@ class MultinomialNB(ClassifierMixin, BaseEstimator):
 
 def _narrowed(X: Any) -> tuple[Any, Columns]:
     """A few sparse rows as the columns that they use, so that the others cost nothing."""
-    if not sparse.issparse(X) or X.nnz * 16 > X.shape[1]:
+    if not sparse.issparse(X) or X.nnz * COLUMNS_A_COUNT > X.shape[1]:
         return X, EVERY
     columns, indices = np.unique(X.indices, return_inverse=True)
     # The copy keeps SciPy, which sorts rows in place, away from the caller's data.
     shape = X.shape[0], len(columns)
     return sparse.csr_array((X.data, indices, X.indptr), shape=shape, copy=True), columns
-
-
-def _checked_weights(sample_weight: ArrayLike, rows: int) -> Floats:
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(rows, sample_weight)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
-    if weights.shape != (rows,):
-        raise InputError(f"sample_weight has the shape {weights.shape}, but X has {rows} rows")
-    if weights.min() < 0 or not weights.any():
-        raise InputError("sample_weight must be non-negative, and not all weights zero")
-    return weights

@@ -1,10 +1,9 @@
-"""The filter itself as a scikit-learn estimator over raw texts and mail."""
+"""The filter itself as a scikit-learn estimator over raw texts, mail and records."""
 
 from __future__ import annotations
 
-import email.message
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,16 +15,27 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from hamsift import settings
 from hamsift.errors import InputError
-from hamsift.filter import make_lesson
+from hamsift.filter import make_lessons
+from hamsift.message import many
+from hamsift.message.records import is_missing
 from hamsift.scorer import Scorer
+from hamsift.sklearn.checks import check_classes, checked_weights, membership
+from hamsift.sklearn.lessons import Lessons
 from hamsift.sources.labels import SPELLINGS, WORDS, spelling
+from hamsift.store.lesson import LABELS
 from hamsift.verdict import Explanation
 
-Message = str | bytes | email.message.Message
+if TYPE_CHECKING:
+    from hamsift.message import Content
+
+Messages = Iterable[Any]  # a list, an array, a series or a data frame
 
 
 class SpamClassifier(ClassifierMixin, BaseEstimator):
-    """hamsift's `weighted` method. `X` holds texts (`str`) or mail (`bytes`, `email` messages).
+    """hamsift's `weighted` method.
+
+    `X` holds texts (`str`), mail (`bytes`, `email` messages) or records (mappings). It may also be
+    a data frame of records, with a column `text` or `html`.
 
     Parameters
     ----------
@@ -58,20 +68,47 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.two_d_array = tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(self, X: Iterable[Message], y: ArrayLike) -> Self:
+    def fit(self, X: Messages, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the messages `X`, whose labels `y` are of exactly two kinds, from nothing."""
-        messages, labels = _messages(X), column_or_1d(y, warn=True)
-        check_consistent_length(messages, labels)
-        check_classification_targets(labels)
-        classes, indices = np.unique(labels, return_inverse=True)
+        labels = _labels(y)
+        return self._learn(X, labels, sample_weight, np.unique(labels))
+
+    def partial_fit(
+        self,
+        X: Messages,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn more messages. The first call must name both `classes`."""
+        known = getattr(self, "classes_", None)
+        check_classes(classes, known)
+        first = np.unique(np.asarray(classes)) if known is None else None
+        return self._learn(X, _labels(y), sample_weight, first)
+
+    def _learn(
+        self, X: Messages, y: NDArray[Any], weights: ArrayLike | None, first: NDArray[Any] | None
+    ) -> Self:
+        """Start afresh with the classes in `first`, if any. After an error, nothing has changed."""
+        messages = _messages(X)
+        check_consistent_length(messages, y)
+        classes = self.classes_ if first is None else first
         if len(classes) != 2:
-            raise InputError(f"y must hold two classes, spam and ham, not {classes.tolist()[:5]}")
+            raise InputError(
+                f"y must hold two classes, spam and ham, not {classes.tolist()[:5]} "
+                "(for more, wrap this in scikit-learn's OneVsRestClassifier, as the manual shows)"
+            )
         spam = self._spam_among(classes.tolist())
-        names = ("spam", "ham") if spam == 0 else ("ham", "spam")
-        rate = settings.false_positive_rate(self.false_positive_rate)
-        lessons = map(make_lesson, messages, [names[index] for index in indices.tolist()])
-        self.scorer_ = Scorer.fitted(lessons, rate)
-        self.classes_, self._spam = classes, spam
+        is_spam = membership(y, classes)[:, 1 if spam is None else spam].tolist()
+        importance = (
+            [1.0] * len(y) if weights is None else checked_weights(weights, len(y)).tolist()
+        )
+        lessons = [*make_lessons(zip(messages, [LABELS[it] for it in is_spam], strict=True))]
+        if first is not None:
+            self._lessons = Lessons(settings.false_positive_rate(self.false_positive_rate))
+        self._lessons.teach(zip(lessons, importance, strict=True))
+        self.classes_: NDArray[Any] = classes
+        self.scorer_, self._spam = self._lessons.scorer, spam
         return self
 
     def _spam_among(self, classes: list[Any]) -> int | None:
@@ -81,27 +118,27 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"spam_label={self.spam_label!r} is not one of {classes}")
         return classes.index(self.spam_label)
 
-    def decision_function(self, X: Iterable[Message]) -> NDArray[np.float64]:
+    def decision_function(self, X: Messages) -> NDArray[np.float64]:
         """Each message's log-odds of `classes_[1]`."""
         classify = self._fitted().classify
         scores = np.array([classify(message).score for message in _messages(X)])
         return -scores if self._spam == 0 else scores
 
-    def predict_proba(self, X: Iterable[Message]) -> NDArray[np.float64]:
+    def predict_proba(self, X: Messages) -> NDArray[np.float64]:
         """Calibrated probabilities, with a column for each of `classes_`."""
         return expit(np.outer(self.decision_function(X), (-1, 1)))
 
-    def predict(self, X: Iterable[Message]) -> NDArray[Any]:
+    def predict(self, X: Messages) -> NDArray[Any]:
         """The likelier label of each message. To decide where mail goes, use `verdicts`."""
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
-    def verdicts(self, X: Iterable[Message]) -> NDArray[np.str_]:
+    def verdicts(self, X: Messages) -> NDArray[np.str_]:
         """For each message "spam", "ham" or "unsure", by cuts that spare good mail."""
         classify = self._knowing_spam().classify
         return np.array([classify(message).label for message in _messages(X)], dtype=str)
 
-    def explain(self, message: Message) -> Explanation:
+    def explain(self, message: Content) -> Explanation:
         """One message's verdict, and what each of its tokens adds towards spam."""
         return self._knowing_spam().explain(message)
 
@@ -125,17 +162,14 @@ def _self_evident_spam(classes: list[Any]) -> int | None:
     return words.index("spam") if words.count("spam") == 1 else None
 
 
-def _messages(X: Any) -> list[Message]:
-    if isinstance(X, Message):
-        raise InputError("X must be a list of messages, not one message")
-    if hasattr(X, "shape"):
-        if X.shape[1:] not in ((), (1,)):
-            raise InputError(f"X must be one column of texts or mail, not of shape {X.shape}")
-        X = np.asarray(X, dtype=object).ravel()
-    messages = list(X)
-    for row, message in enumerate(messages):
-        if not isinstance(message, Message):
-            raise InputError(f"row {row} of X is {message!r:.40}, not a text or a mail")
-        if isinstance(message, np.generic):
-            messages[row] = message.item()
-    return messages
+def _messages(X: Messages) -> list[Content]:
+    return list(many.messages(X, "X"))
+
+
+def _labels(y: ArrayLike) -> NDArray[Any]:
+    labels = column_or_1d(y, warn=True)
+    for row, label in enumerate(labels.tolist()):
+        if is_missing(label):
+            raise InputError(f"row {row} of y has {label!r}, not a label")
+    check_classification_targets(labels)
+    return labels
