@@ -62,6 +62,9 @@ FILES = {
     "page": (b"<p>Prize<i hidden>filler", "a.HTM"),
     "unnamed page": (b" <!DOCTYPE html><p>Prize", ""),
     "picture": (b"<svg><text><![CDATA[Prize]]></text>", "a.svg"),
+    "unnamed picture": (b"<?xml version='1.0'?>\n<svg><text>Prize", ""),
+    "invitation as text": (CALENDAR % b"DESCRIPTION:<b>Prize</b>", "a.ics", "text/plain"),
+    "mail from a mailbox": (b"From a@b Mon Jan 1\nTo: c\n\nPrize", ""),
     "invitation": (CALENDAR % b'summary;ALTREP="cid:a":Pri\r\n\tze', "a.ics"),
     "rich invitation": (CALENDAR % b"X-ALT-DESC;FMTTYPE=text/html:<p>Prize", ""),
     "pdf": (pdf(says(b"Prize")), "=?utf-8?q?a=2Epdf?="),
@@ -84,9 +87,9 @@ def test_its_text_follows_the_mails_own(what):
 
 @pytest.mark.parametrize("what", FILES)
 def test_a_file_that_is_cut_short_loses_nothing_else(what):
-    data, name = FILES[what]
+    data, *labels = FILES[what]
     for size in range(0, len(data), 7):
-        assert read(mail(data[:size], name)).text.startswith("Hello")
+        assert read(mail(data[:size], *labels)).text.startswith("Hello")
     assert sys.getprofile() is None
 
 

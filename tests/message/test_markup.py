@@ -49,9 +49,13 @@ def seen(html):
         "position:absolute;clip:rect(0 0 0 0)",
         "position:relative;left:-200em",
         "position:absolute;right:9999px",
-        "margin-left:-5000px",
+        "margin-left:-5000px;margin-top:0",
         "text-indent:-9999px",
         "height:0;overflow-y:hidden",
+        "text-indent:100%;white-space:nowrap;overflow:hidden",
+        "margin:0 0 0 -9999px",
+        "content-visibility:hidden",
+        "-webkit-text-fill-color:transparent",
     ],
 )
 def test_styles_that_hide(style):
@@ -76,6 +80,7 @@ def test_styles_that_hide(style):
         "<div hidden><table><td></div>filler</table></div>shown",
         "<style>B.x{display:none}</style><b class=x>filler</b><i class=x>shown",
         "<p style='display:&#110;one'>filler</p>shown",
+        "<div style='margin-left:-9999px'><p style='margin:0'>filler</div>shown",
         "<h1 hidden>filler</h2>shown",
         "s<span style='font-size:0'> </span>ho<i hidden>a b</i>wn",
         "<!--[if IE]>filler<![endif]--><!--[if !mso]>filler<![endif]-->shown",
@@ -115,6 +120,12 @@ def test_other_ways_to_hide(html):
         "<div style='transform:scale(0.9);clip:rect(0,0,0,0);clip-path:inset(5%)'>shown",
         "<!--[if gte mso 9]><p>shown<![endif]-->",
         "<xml>shown",
+        "<p style='margin-left:-9999px;margin:0'>shown",
+        "<p style='position:absolute;left:-9999px;left:0'>shown",
+        "<p style='transform:translate(-9999px);transform:scale(1)'>shown",
+        "<p style='transform:scale(0);transform:scale(1)'>shown",
+        "<style>p{margin-left:-9999px}</style><p style='margin-left:0'>shown",
+        "<p style='text-indent:100%;overflow:hidden;margin:0 -9999px 0 0'>shown",
         # Rules that need not apply, or that lose.
         "<style>@media (max-width:600px){.x{display:none}}</style><p class=x>shown",
         "<style>.other .x{display:none}</style><p class=x>shown",
@@ -188,7 +199,7 @@ def test_hidden_spacers_are_no_trick():
 
 @pytest.mark.parametrize(("words", "is_trick"), [(10, False), (100, True)])
 def test_a_preview_line_is_no_trick_unless_it_is_long(words, is_trick):
-    message = page(f"<div style='display:none'>{'news ' * words}</div>shown")
+    message = page(f"&nbsp;<div style='display:none'>{'news ' * words}</div>shown")
     assert (message.text, "trick" in message.structure) == ("shown", is_trick)
 
 

@@ -219,8 +219,10 @@ class _Reading:
 
 @cython.cfunc
 def _is_text(part: Part, attached: bint) -> bint:
-    is_text = part.type.startswith("text/") and part.type not in _NOT_TEXT
-    return is_text and part.is_attachment == attached
+    if not part.type.startswith("text/") or part.type in _NOT_TEXT:
+        return False
+    is_mislabelled = part.filename and part.type != "text/html" and kind_of_part(part)
+    return part.is_attachment == attached and not is_mislabelled
 
 
 @cython.cfunc

@@ -27,7 +27,9 @@ def contents(data: bytes) -> Iterator[tuple[str, bytes]]:
         if b"quoted-printable" in parameters:
             value = decode_body(value, "quoted-printable")
         if b"base64" not in parameters:
-            yield _SHOWN[name], _unescaped(value)
+            # Google Calendar puts HTML in descriptions.
+            is_html = name == b"description" and b"</" in value
+            yield PAGE if is_html else _SHOWN[name], _unescaped(value)
 
 
 def _unescaped(value: bytes) -> bytes:

@@ -39,10 +39,19 @@ _BY_OPENING = {
     b"%pdf-": PDF,
     b"x\x9f>\x22": WINMAIL,
     b"begin:vcalendar": CALENDAR,
-    **dict.fromkeys((b"<!doctype html", b"<html", b"<svg"), PAGE),
+    **dict.fromkeys((b"<!doctype html", b"<!doctype svg", b"<html", b"<svg"), PAGE),
 }
 _MAIL_OPENINGS = (
-    *(b"return-path:", b"received:", b"delivered-to:", b"x-", b"from:", b"to:", b"subject:"),
+    *(
+        b"return-path:",
+        b"received:",
+        b"delivered-to:",
+        b"x-",
+        b"from:",
+        b"from ",
+        b"to:",
+        b"subject:",
+    ),
     *(b"date:", b"message-id:", b"mime-version:", b"dkim-signature:", b"authentication-results:"),
 )
 _HEAD_BYTES = 400
@@ -53,6 +62,8 @@ def kind_of(name: str, head: bytes) -> str:
     if kind := _by_name(name):
         return kind
     opening = head[:_HEAD_BYTES].lstrip().lower()
+    if opening.startswith(b"<?xml"):
+        opening = opening.partition(b"?>")[2].lstrip()
     for signature, kind in _BY_OPENING.items():
         if opening.startswith(signature):
             return kind

@@ -6,37 +6,36 @@ Scans rely on the NUL that ends every `bytes`.
 """
 
 import cython
-from cython import Py_ssize_t, bint, p_const_char, p_const_uchar, uchar, uint
+from cython import Py_ssize_t, bint, p_const_char, p_const_uchar, uint
 from cython.cimports.hamsift.message.html import elements
-from cython.cimports.hamsift.message.html.elements import TRANSPARENT, UNKNOWN, UNSET, Style
-from cython.cimports.hamsift.message.scan import find, opens
-from cython.cimports.libc.string import memcmp, strchr, strlen, strstr
-
-_NAMED_COLOURS = cython.declare(
-    dict,
-    {
-        b"white": 0xFFFFFF,
-        b"snow": 0xFFFAFA,
-        b"ivory": 0xFFFFF0,
-        b"ghostwhite": 0xF8F8FF,
-        b"floralwhite": 0xFFFAF0,
-        b"mintcream": 0xF5FFFA,
-        b"azure": 0xF0FFFF,
-        b"seashell": 0xFFF5EE,
-        b"aliceblue": 0xF0F8FF,
-        b"black": 0x000000,
-        b"red": 0xFF0000,
-        b"green": 0x008000,
-        b"blue": 0x0000FF,
-        b"yellow": 0xFFFF00,
-        b"transparent": TRANSPARENT,
-        b"none": TRANSPARENT,
-    },
+from cython.cimports.hamsift.message.html.css_values import (
+    argument,
+    ends_number,
+    first_number,
+    hex_colour,
+    is_box,
+    is_empty_rectangle,
+    is_faint,
+    is_nothing,
+    leaves_nothing,
+    left_margin,
+    named_colour,
+    opens_number,
+    to_colour,
+    to_pixels,
 )
+from cython.cimports.hamsift.message.html.elements import UNKNOWN, UNSET, Style
+from cython.cimports.hamsift.message.scan import find, opens
+from cython.cimports.libc.string import memcmp, strlen, strstr
+
 _LARGEST_TINY_PIXELS = cython.declare(cython.double, 2)
 _FAR_PIXELS = cython.declare(cython.double, 999)
-_PIXELS_AN_EM = cython.declare(cython.double, 16)
-_FAINT = cython.declare(cython.double, 0.05)
+# The offsets, as bits.
+_LEFT = cython.declare(uint, 1)
+_TOP = cython.declare(uint, 2)
+_LEFT_MARGIN = cython.declare(uint, 4)
+_TOP_MARGIN = cython.declare(uint, 8)
+_TRANSLATION = cython.declare(uint, 16)
 _MOVED_OR_VANISHED = cython.declare(
     uint, elements.FAR_OFF | elements.PUSHED | elements.INDENTED | elements.VANISHED
 )
@@ -58,8 +57,8 @@ def colour_attribute(data: p_const_uchar, size: Py_ssize_t) -> cython.int:
     value = block.load(data, size)
     if not value[0]:
         return UNSET
-    colour = _hex_colour(value + (value[0] == ord("#")))
-    return colour if colour >= 0 else _NAMED_COLOURS.get(value, UNKNOWN)
+    colour = hex_colour(value + (value[0] == ord("#")))
+    return colour if colour >= 0 else named_colour(value)
 
 
 def agreed(one: cython.int, other: cython.int) -> cython.int:
@@ -93,11 +92,12 @@ def without_comments(source: bytes) -> bytes:
 @cython.cclass
 class _Block:
     style: Style
-    # The declaration in hand, in lower case and cut short.
+    # The declaration in hand, in lower case and cut short. Commas part its numbers.
     name: cython.char[24]
     value: cython.char[40]
     length: Py_ssize_t
     important: bint
+    far: uint  # the offsets that take the element off the screen
 
     @cython.cfunc
     def read(self, data: p_const_uchar, end: Py_ssize_t) -> None:
@@ -130,7 +130,7 @@ class _Block:
             if data[at] > ord(" "):
                 self.value[size] = data[at] | 32 if ord("A") <= data[at] <= ord("Z") else data[at]
                 size += 1
-            elif size and _ends_number(self.value[size - 1]) and _is_digit(data[at + 1]):
+            elif size and ends_number(self.value[size - 1]) and opens_number(data[at + 1]):
                 self.value[size] = ord(",")
                 size += 1
             at += 1
@@ -142,10 +142,10 @@ class _Block:
     def paint(self, value: p_const_char) -> bint:
         """Apply the declaration if it is about colour, and tell whether it is."""
         is_firm = self.style.firm & elements.COLOURED
-        if self.named(b"color"):
-            self.style.ink = agreed(self.style.ink if is_firm else UNSET, _colour(value))
+        if self.named(b"color") or self.named(b"-webkit-text-fill-color"):
+            self.style.ink = agreed(self.style.ink if is_firm else UNSET, to_colour(value))
         elif self.named(b"background-color") or self.named(b"background"):
-            self.style.paper = agreed(self.style.paper if is_firm else UNSET, _colour(value))
+            self.style.paper = agreed(self.style.paper if is_firm else UNSET, to_colour(value))
         else:
             return False
         self.style.firm |= elements.COLOURED if self.important else 0
@@ -158,11 +158,13 @@ class _Block:
         elif self.named(b"display"):
             self.set(elements.UNDISPLAYED, opens(value, b"none"))
             if not opens(value, b"none"):
-                self.set(elements.BOXED, _is_box(value))
+                self.set(elements.BOXED, is_box(value))
         elif self.named(b"visibility"):
             self.set(elements.INVISIBLE, opens(value, b"hidden") or opens(value, b"collapse"))
+        elif self.named(b"content-visibility"):
+            self.set(elements.VANISHED, opens(value, b"hidden"))
         elif self.named(b"opacity"):
-            self.set(elements.FADED, _is_faint(value))
+            self.set(elements.FADED, is_faint(value))
         elif self.named(b"animation") or self.named(b"animation-name"):
             self.rule_out(elements.FADED | elements.INVISIBLE | _MOVED_OR_VANISHED)
         elif (
@@ -180,23 +182,24 @@ class _Block:
         elif self.named(b"float") and not opens(value, b"none"):
             self.set(elements.BOXED, True)
         elif self.named(b"height"):
-            self.set(elements.NO_HEIGHT, _is_nothing(value))
+            self.set(elements.NO_HEIGHT, is_nothing(value))
         elif self.named(b"max-height"):
-            self.set(elements.NO_MAX_HEIGHT, _is_nothing(value))
+            self.set(elements.NO_MAX_HEIGHT, is_nothing(value))
         elif self.named(b"width"):
-            self.set(elements.NO_WIDTH, _is_nothing(value))
+            self.set(elements.NO_WIDTH, is_nothing(value))
         elif self.named(b"max-width"):
-            self.set(elements.NO_MAX_WIDTH, _is_nothing(value))
+            self.set(elements.NO_MAX_WIDTH, is_nothing(value))
         elif self.named(b"min-height") or self.named(b"min-width") or self.named(b"padding-bottom"):
-            if not _is_nothing(value):
+            if not is_nothing(value):
                 self.rule_out(elements.CLIPPED)
         elif self.named(b"clip"):
-            self.set(elements.CUT, opens(value, b"rect(") and _is_empty_rectangle(value + 5))
-        elif self.named(b"clip-path") or self.named(b"transform") or self.named(b"filter"):
-            if opens(value, b"translate"):
-                self.shift(elements.PUSHED, strchr(value, ord("(")))
-            elif _leaves_nothing(value) or opens(value, b"none"):
-                self.set(elements.VANISHED, not opens(value, b"none"))
+            self.set(elements.CUT, is_empty_rectangle(argument(value)))
+        elif self.named(b"clip-path") or self.named(b"filter"):
+            self.set(elements.VANISHED, leaves_nothing(value))
+        elif self.named(b"transform"):
+            self.set(elements.VANISHED, leaves_nothing(value))
+            is_move = opens(value, b"translate")
+            self.shift(elements.PUSHED, _TRANSLATION, argument(value) if is_move else value)
 
     @cython.cfunc
     def move(self, value: p_const_char) -> None:
@@ -206,23 +209,34 @@ class _Block:
             if is_loose:
                 self.set(elements.PICTURED | elements.BOXED, True)  # It may lie over anything.
         elif self.named(b"left") or self.named(b"top"):
-            self.shift(elements.FAR_OFF, value)
-        elif self.named(b"right") and _pixels(value) >= _FAR_PIXELS:
+            self.shift(elements.FAR_OFF, _LEFT if self.named(b"left") else _TOP, value)
+        elif self.named(b"right") and to_pixels(value) >= _FAR_PIXELS:
             self.set(elements.FAR_OFF, True)
-        elif self.named(b"margin-left") or self.named(b"margin-top"):
-            self.shift(elements.PUSHED, value)
-        elif self.named(b"padding-left") and _pixels(value) >= _FAR_PIXELS:
+        elif self.named(b"margin-left"):
+            self.shift(elements.PUSHED, _LEFT_MARGIN, value)
+        elif self.named(b"margin-top"):
+            self.shift(elements.PUSHED, _TOP_MARGIN, value)
+        elif self.named(b"margin"):
+            self.shift(elements.PUSHED, _TOP_MARGIN, value)
+            self.shift(elements.PUSHED, _LEFT_MARGIN, left_margin(value))
+        elif self.named(b"padding-left") and to_pixels(value) >= _FAR_PIXELS:
             self.set(elements.PULLED, True)
         elif self.named(b"text-indent"):
-            self.set(elements.INDENTED, _pixels(value) <= -_FAR_PIXELS)
+            self.set(elements.INDENTED, to_pixels(value) <= -_FAR_PIXELS)
+            self.set(elements.OVERHUNG, opens(value, b"100%") or to_pixels(value) >= _FAR_PIXELS)
+        elif self.named(b"white-space"):
+            self.set(elements.UNWRAPPED, opens(value, b"nowrap"))
 
     @cython.cfunc
-    def shift(self, condition: uint, length: p_const_char) -> None:
-        pixels = _pixels(length + (length[0] == ord("("))) if length else 0
-        if abs(pixels) >= _FAR_PIXELS:
-            self.set(condition if pixels < 0 else elements.PULLED, True)
-        elif condition == elements.FAR_OFF and not self.style.on & condition:
-            self.set(condition, False)
+    def shift(self, condition: uint, offset: uint, length: p_const_char) -> None:
+        """A later value of an offset replaces an earlier one, but leaves the other offsets."""
+        pixels = to_pixels(length)
+        self.far = self.far | offset if pixels <= -_FAR_PIXELS else self.far & ~offset
+        positions: uint = _LEFT | _TOP
+        far = self.far & (positions if condition == elements.FAR_OFF else ~positions)
+        self.set(condition, far != 0)
+        if pixels >= _FAR_PIXELS:
+            self.set(elements.PULLED, True)
 
     @cython.cfunc
     def rule_out(self, conditions: uint) -> None:
@@ -241,7 +255,7 @@ class _Block:
 
     @cython.cfunc
     def set_font_size(self, value: p_const_char) -> None:
-        size, digits = _number(value)
+        size, digits = first_number(value)
         unit = value + digits
         if opens(unit, b"em") or opens(unit, b"%") or opens(unit, b"inherit"):
             # A share of the parent's size cannot make tiny text readable.
@@ -253,115 +267,3 @@ class _Block:
             self.set(elements.TINY, 0 <= size <= _LARGEST_TINY_PIXELS)
         else:
             self.set(elements.TINY, size == 0)
-
-
-@cython.cfunc
-def _is_digit(byte: uchar) -> bint:
-    return ord("0") <= byte <= ord("9")
-
-
-@cython.cfunc
-def _ends_number(byte: uchar) -> bint:
-    return _is_digit(byte) or byte in b"%x"
-
-
-@cython.cfunc
-def _is_box(display: p_const_char) -> bint:
-    found = strstr(display, b"block") or strstr(display, b"flex") or strstr(display, b"grid")
-    return found != cython.NULL
-
-
-@cython.cfunc
-def _is_faint(share: p_const_char) -> bint:
-    number, digits = _number(share)
-    return 0 <= number < _FAINT * (100 if share[digits] == ord("%") else 1)
-
-
-@cython.cfunc
-def _pixels(length: p_const_char) -> cython.double:
-    is_negative: bint = length[0] == ord("-")
-    number, digits = _number(length + is_negative)
-    unit = length + is_negative + digits
-    if opens(unit, b"em") or opens(unit, b"rem"):
-        number *= _PIXELS_AN_EM
-    return -number if is_negative else number
-
-
-@cython.cfunc
-def _leaves_nothing(effect: p_const_char) -> bint:
-    if opens(effect, b"inset("):
-        percent, digits = _number(effect + len("inset("))
-        return percent >= 50 and opens(effect + len("inset(") + digits, b"%)")
-    shrinks = opens(effect, b"scale") or opens(effect, b"circle(") or opens(effect, b"opacity(")
-    argument = strchr(effect, ord("("))
-    return shrinks and argument != cython.NULL and _is_faint(argument + 1)
-
-
-@cython.cfunc
-def _is_empty_rectangle(edges: p_const_char) -> bint:
-    """The second edge is the right one."""
-    comma = strchr(edges, ord(","))
-    return comma != cython.NULL and _is_nothing(comma + 1)
-
-
-@cython.cfunc
-def _is_nothing(length: p_const_char) -> bint:
-    return _number(length)[0] == 0 or opens(length, b"1px")
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _number(value: p_const_char) -> tuple[cython.double, Py_ssize_t]:
-    """Return the number that a value opens with, or -1, and its length."""
-    number: cython.double = 0
-    scale: cython.double = 0
-    at: Py_ssize_t = 0
-    while _is_digit(value[at]) or (value[at] == ord(".") and not scale):
-        if value[at] == ord("."):
-            scale = 1
-        else:
-            number = number * 10 + (value[at] - ord("0"))
-            scale *= 10
-        at += 1
-    return number / (scale or 1) if at else -1, at
-
-
-@cython.cfunc
-def _colour(value: p_const_char) -> cython.int:
-    if value[0] == ord("#"):
-        return _hex_colour(value + 1)
-    if opens(value, b"hsl(") and strstr(value, b"%,100%)"):
-        return _NAMED_COLOURS[b"white"]
-    if not opens(value, b"rgb"):
-        return _NAMED_COLOURS.get(value, UNKNOWN)
-    value += 4 if value[3] == ord("a") else 3
-    colour: cython.int = 0
-    for separator in b"(,,":
-        if value[0] != separator:
-            return UNKNOWN
-        channel, digits = _number(value + 1)
-        if not 0 <= channel <= 255:
-            return UNKNOWN
-        colour = colour << 8 | cython.cast(uchar, channel)
-        value += digits + 1
-    if value[0] not in b",/":
-        return colour
-    return TRANSPARENT if _is_faint(value + 1) else colour if opens(value + 1, b"1)") else UNKNOWN
-
-
-@cython.cfunc
-def _hex_colour(digits: p_const_char) -> cython.int:
-    length = strlen(digits)
-    if length == 8:
-        if opens(digits + 6, b"00"):
-            return TRANSPARENT
-        length -= 2 * opens(digits + 6, b"ff")
-    if length not in (3, 6):
-        return UNKNOWN
-    colour: cython.int = 0
-    for at in range(6):
-        digit = digits[at if length == 6 else at // 2]
-        if digit not in b"0123456789abcdef":
-            return UNKNOWN
-        colour = colour << 4 | (digit & 15) + (9 if digit > ord("9") else 0)
-    return colour

@@ -44,7 +44,9 @@ cdef enum:
     INDENTED = 0x10000  # Its first line is off the screen.
     PUSHED = 0x20000  # All of it is,
     PULLED = 0x40000  # unless something inside is moved back.
-    ANYTHING = 0x7FFFF
+    OVERHUNG = 0x80000  # Its first line starts past its edge, which hides it if it is clipped
+    UNWRAPPED = 0x100000  # and does not wrap.
+    ANYTHING = 0x1FFFFF
 
 # Whether text is hidden, and how.
 cdef enum:

@@ -31,6 +31,9 @@ from hamsift import limits
 _DEPTH = cython.declare(cython.int, limits.HTML_DEPTH)
 # Inboxes show a mail's first words beside its subject, so newsletters open with a hidden line.
 _LONGEST_PREVIEW = cython.declare(Py_ssize_t, 150)  # letters
+_LONGEST_SPACER = cython.declare(
+    Py_ssize_t, 30
+)  # bytes that may show before it, if none is a letter
 
 
 def read_html(source: bytes, links: list[str], marks: dict[str, bool]) -> str:
@@ -152,9 +155,11 @@ class _Scanner:
             self.size = size
             return end
         letters = _count_letters(out + self.size, size - self.size)
-        if self.size == 0:
+        if self.size < _LONGEST_SPACER and not _count_letters(out, self.size):
             self.preview_letters += letters
-        self.hides_words |= letters and (self.size or self.preview_letters > _LONGEST_PREVIEW)
+            self.hides_words |= self.preview_letters > _LONGEST_PREVIEW
+        else:
+            self.hides_words |= letters > 0
         # Layouts shrink the space between columns to nothing. In a word, that would be a trick.
         is_gutter = element.name.kind & BLOCK and not letters
         if (element.hidden != ROOMLESS or is_gutter) and find(

@@ -37,12 +37,15 @@ ATTRIBUTES = ("style", "class", "id", "hidden", "color", "text", "bgcolor", "bac
 
 _GONE = cython.declare(uint, UNDISPLAYED | elements.FADED)
 _INHERITED = cython.declare(uint, elements.INVISIBLE | TINY | elements.INDENTED | elements.PUSHED)
+_PAST_EDGE = cython.declare(uint, elements.OVERHUNG | elements.UNWRAPPED | elements.CLIPPED)
 _CUT_AWAY = cython.declare(uint, elements.PLACED | elements.CUT)
 _OFF_SCREEN = cython.declare(uint, elements.PLACED | FAR_OFF)
 _FLAT = cython.declare(
     uint, elements.NO_HEIGHT | elements.NO_MAX_HEIGHT | elements.NO_WIDTH | elements.NO_MAX_WIDTH
 )
-_HARMLESS = cython.declare(uint, PICTURED | elements.BOXED | elements.PULLED | elements.PLACED)
+_HARMLESS = cython.declare(
+    uint, PICTURED | elements.BOXED | elements.PULLED | elements.PLACED | elements.UNWRAPPED
+)
 _WHITE = cython.declare(cython.int, 0xFFFFFF)
 _NO_STYLE = cython.declare(Style, Style(0, 0, 0, UNSET, UNSET))
 _DEPTH = cython.declare(Py_ssize_t, limits.HTML_DEPTH)
@@ -227,6 +230,9 @@ def always_applies(media: bytes) -> bint:
 def _laid_out(style: Style, tag: str, is_block: bint) -> Style:
     """Work out what the element's size and place come to. Most of that needs a box."""
     is_box = style.on & elements.BOXED or (is_block and not style.off & elements.BOXED)
+    if style.on & _PAST_EDGE == _PAST_EDGE:
+        style.on |= elements.INDENTED
+        style.off &= ~elements.INDENTED
     if not is_box:
         style.on &= ~elements.INDENTED
     elif style.on & elements.VANISHED or style.on & _CUT_AWAY == _CUT_AWAY:
@@ -237,6 +243,7 @@ def _laid_out(style: Style, tag: str, is_block: bint) -> Style:
         style.on &= ~elements.PUSHED
     if style.on & _OFF_SCREEN == _OFF_SCREEN:
         style.on |= elements.PUSHED
+    style.off &= ~elements.PUSHED  # An ordinary margin does not undo an outer element's.
     is_put_back = style.on & elements.PLACED and style.on & PICTURED and style.off & FAR_OFF
     if style.on & elements.PULLED or is_put_back:
         style.on &= ~(elements.PUSHED | elements.INDENTED)
