@@ -34,7 +34,7 @@ SYNTAX = [
     <b> </b> <li> <body style= class=x id=x hidden href= bgcolor= color= " ' & &# &#x &amp; &nGt;
     { } /* */ .x{ @media ; : display:none font-size:0 color:# rgba( 0,0,0 background: !important
     p.x{ <h1> </h2> media left:-9999px position:fixed #ffffff00 x-uuencode begin delsp=yes \u202e
-    .a>.x{ media=all text-indent:-9999px clip:rect( transform:scale( <br>
+    .a>.x{ media=all text-indent:-9999px margin: -9px 100% clip:rect( transform:scale( <br>
     transform:translate margin-left: hsl( clip-path:inset( <xml </xml> <![endif]--> ( )
     https://a@ ?url=http%3A aHR0c /amp/ -3A__ __http:/ % \\ www.google.com [EXT] Re: EXT: 【外部】
     HELO (127.0.0.1) j-a-c ǫᴜ name=a.eml name=a.svg name=a.ics
