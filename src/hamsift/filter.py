@@ -96,10 +96,12 @@ def teacher_name(name: str | None) -> str:
     return name
 
 
-def _missing(state: State) -> str | None:
-    """What a model still has to be taught before it can calibrate itself."""
+def _missing(state: State, scorer: Scorer) -> str | None:
+    """What a model still has to be taught before it can call anything spam."""
     if state.is_unweighed:
-        return "a bulk lesson is under way or was cut short: teach it again to finish it"
+        return "a large 'hamsift learn' is under way, or was cut short and must be run again"
+    if scorer.health()["narrow_ham"]:
+        return "the ham is too narrow to trust, as it is nearly all alike: teach it other good mail"
     ham, spam = state.totals[:2]
     lacking = [
         f"{FEWEST_LESSONS - count} more {label}"
@@ -387,7 +389,7 @@ class Filter:
                 "starter_share": scorer.starter_share,
                 "spam_cut": probability(scorer.spam_cut),
                 "ham_cut": probability(scorer.ham_cut),
-                "missing": _missing(own.state),
+                "missing": _missing(own.state, scorer),
                 **scorer.health(),
             },
             snapshots,

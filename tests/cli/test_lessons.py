@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 
 import pytest
 from store.samples import label, pairs, text
@@ -67,3 +68,25 @@ def test_commands_work_with_standard_error_closed(run):
     closed = {"preexec_fn": lambda: os.close(2)}
     assert run("learn", "--ham", "--text", "hello", **closed)[0]["learned"] == 1
     assert "verdict" in run("classify", "--text", "hello", **closed)[0]
+
+
+@pytest.mark.parametrize("count", [600, 1500])
+def test_wrong_labels_are_mentioned_estimated_and_named(hamsift, tmp_path, count):
+    def clear(number):
+        draw = random.Random(number)
+        return " ".join(f"{label(number)}{draw.randrange(300)}" for _ in range(30))
+
+    def run(*arguments):
+        return hamsift(*arguments, "--model", tmp_path / "m.db", "--json")
+
+    wrong = range(7, count, 49)
+    rows = [{"text": clear(n), "label": label(n + (n in wrong))} for n in range(count)]
+    table = tmp_path / "a.jsonl"
+    table.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    [line] = run("learn", table).stderr.splitlines()
+    assert b"lessons --doubtful" in line
+    assert 0.01 < json.loads(run("status").stdout)["wrong_share"] < 0.03
+    named = [json.loads(it) for it in run("lessons", "--doubtful", table).stdout.splitlines()]
+    assert [it["source"] for it in named] == [f"{table}:{number + 1}" for number in wrong]
+    assert run("learn", "--ham", "--text", clear(5000)).stderr == b""
+    assert b"doubtful" in run("learn", "--ham", "--text", clear(5001)).stderr

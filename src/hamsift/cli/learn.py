@@ -21,6 +21,7 @@ from itertools import chain, islice
 from hamsift import bulk, sources
 from hamsift.bulk.reports import Attached
 from hamsift.cli import FAILED, inputs, options, output
+from hamsift.cli.doubts import Doubts
 from hamsift.cli.left_out import LeftOut, trimmed
 from hamsift.sources import Record
 
@@ -89,18 +90,21 @@ def run(args: Namespace) -> int:
         options.open_cluster(args) as cluster,
         inputs.Work("Learning", paths, args.jobs, cluster) as work,
     ):
-        left_out = LeftOut(filter)
+        left_out, doubts = LeftOut(filter), Doubts()
         prepare = partial(bulk.each, partial(_lesson, args.by))
         made = work.results(prepare, chain.from_iterable(found))
-        lessons = _lessons_among(made, left_out)
+        lessons = doubts.passing(_lessons_among(made, left_out))
         workspace = cluster.workspace() if cluster else None
         counts = filter.learn_lessons(lessons, workspace, by=args.by)
         left_out.store()
+        doubt = doubts.report(filter) if counts["learned"] or counts["relabelled"] else None
     untaught = left_out.roles.total()
     output.print_counts(counts | {"left_out": untaught, "bad": work.faults}, as_json=args.json)
     is_told = (args.spam is not None or args.ham is not None) and not args.maildirs
     for line in left_out.report("; --ignore-labels teaches it all" if is_told else ""):
         output.warn(line)
+    if doubt:
+        output.warn(doubt)
     is_in_vain = untaught and untaught == work.done and not left_out.trusted
     return FAILED if is_in_vain else work.status()
 
