@@ -86,6 +86,13 @@ def test_a_correction_that_is_disputed_or_undone_is_not_learned(site):
     assert site.learn() == 0
 
 
+def test_a_users_taste_stays_in_their_own_model(site):
+    for seed in range(2000, 2025):
+        site.judge(mail("ham", seed), "ham")
+        site.correct(mail("ham", seed), "spam", "ann")
+    assert site.learn() == limits.AUTOMATIC_CONTRADICTIONS
+
+
 def test_senders_users_and_the_model_are_bounded(site, monkeypatch):
     for name, most in {"PER_SENDER": 2, "PER_DOMAIN": 3, "PER_USER": 4}.items():
         monkeypatch.setattr(limits, f"AUTOMATIC_{name}", most)

@@ -61,7 +61,10 @@ class Autolearner:
                 source, label = corrections[0], self._corrected_label(copies, corrections)
             else:
                 source, label = copies[0], self._uncorrected_label(copies, vector)
-            if label and quota.take(source["sender"], source["taught_by"]):
+            if not label:
+                continue
+            is_taste = bool(corrections) and self._site.judge(vector).label not in (label, "unsure")
+            if quota.take(source["sender"], source["taught_by"], is_taste=is_taste):
                 lessons.append(lesson := Lesson(source["id"], label == "spam", vector))
                 lesson.teacher = source["taught_by"] or TEACHER
                 outcomes[source] = LEARNED
@@ -107,10 +110,15 @@ class Quota:
     def __init__(self) -> None:
         self._used: Counter[tuple[str, str]] = Counter()
 
-    def take(self, sender: str, teacher: str | None) -> bool:
-        """Count one more lesson, if there is room for it."""
+    def take(self, sender: str, teacher: str | None, *, is_taste: bool = False) -> bool:
+        """Count one more lesson, if there is room for it.
+
+        A correction that the site's model contradicts may be a matter of taste, such as a mailing
+        list that one user junks. More than a few of those would cost others their good mail.
+        """
         if teacher:
-            allowed = {("user", teacher): limits.AUTOMATIC_PER_USER}
+            most = limits.AUTOMATIC_CONTRADICTIONS if is_taste else limits.AUTOMATIC_PER_USER
+            allowed = {("user", teacher): most}
         elif sender:
             allowed = {
                 ("address", sender): limits.AUTOMATIC_PER_SENDER,
@@ -118,6 +126,6 @@ class Quota:
             }
         else:
             return True
-        if has_room := all(self._used[name] < most for name, most in allowed.items()):
+        if has_room := all(self._used[name] < limit for name, limit in allowed.items()):
             self._used.update(allowed.keys())
         return has_room

@@ -126,7 +126,7 @@ class Recorder:
 def _size(event: Event) -> int:
     if isinstance(event, Taught):
         return EVENT_BYTES
-    return EVENT_BYTES + size_of(event.content) + len(event.vector)
+    return EVENT_BYTES + size_of(event.content) + len(event.vector) + sum(map(len, event.users))
 
 
 def _write(history: History, batch: list[Event]) -> None:
