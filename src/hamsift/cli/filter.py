@@ -11,7 +11,7 @@ Example:
 from __future__ import annotations
 
 import os
-import sys
+from types import SimpleNamespace
 
 from hamsift import limits
 from hamsift.cli import INTERRUPTED, options, output
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Callable
 
-SimpleNamespace = type(sys.implementation)  # as `types` itself gets it
 COPY_BYTES = 1024 * 1024
 
 

@@ -8,6 +8,7 @@ Example:
 from __future__ import annotations
 
 from argparse import SUPPRESS
+from typing import TYPE_CHECKING
 
 from hamsift.cli import inputs, options, output
 from hamsift.filter import lesson_id
@@ -15,7 +16,6 @@ from hamsift.message import WordCounts
 from hamsift.scorer import readable
 from hamsift.tokens import describe
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Mapping

@@ -66,6 +66,14 @@ def joined(first: ulonglong, second: ulonglong) -> ulonglong:
 
 
 @cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _either(condition: ulonglong, if_true: ulonglong, if_false: ulonglong) -> ulonglong:
+    """Choose without a branch. The condition is 0 or 1."""
+    return if_false ^ (if_true ^ if_false) & -condition
+
+
+@cython.cfunc
 @cython.exceptval(check=False)
 def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_uint) -> size_t:
     """Put up to `BATCH` words' hashes and ends at index 1 onwards, and return their number."""
@@ -83,8 +91,7 @@ def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_u
         count += 1 - is_space - goes_on
         if count > batch:
             return batch
-        value: ulonglong = code ^ (code ^ letter) & -is_letter
-        state = (seed ^ value ^ (state ^ seed) & -goes_on) * multiplier
+        state = (_either(goes_on, state, seed) ^ _either(is_letter, letter, code)) * multiplier
         # A space writes to the next word's place, where it does no harm.
         words[count + is_space] = state
         ends[count + is_space] = index + 1
@@ -221,7 +228,7 @@ def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize
                     bag.name(field, terms[found + 1], f"{label}:{name}")
                 before = ends[index]
             found += is_term + (is_term & is_joined)
-            previous ^= (previous ^ term) & -is_term
+            previous = _either(is_term, term, previous)
             is_joined = JOINS_NAMES[min(code, 255)] & (previous != 0)
         bag.add(field, terms, found)
         start = ends[count]

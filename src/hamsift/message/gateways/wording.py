@@ -12,12 +12,12 @@ _STEM_LETTERS = 5
 _KNOWN_SHARE = 0.7
 
 _ALARMS = """
-    alert another attention avoid aware banner beware care careful caution dangerous
-    don doubt ensure exercise external first fraudulent harmful heads impersonating internet learn
-    malicious malware never not notice only originated outside phishing previously recognize
-    refrain remember reminder report safe scam sender spoofed stop sure suspect suspicious
-    think threat trust unexpected unknown unless unsolicited unsure untrusted unverified
-    vigilant warning wary zjqcmqryfpfptbannerstart
+    alert another attention avoid aware banner beware care careful caution dangerous don doubt
+    ensure exercise external first fraudulent harmful heads impersonating internet learn malicious
+    malware never not notice only originated outside phishing previously recognize refrain remember
+    reminder report safe scam sender spoofed stop sure suspect suspicious think third threat trust
+    unexpected unknown unless unsolicited unsure untrusted unverified vigilant warning wary
+    zjqcmqryfpfptbannerstart
     achtung advertencia atención atenção ausserhalb außerhalb avertissement aviso buiten cuidado
     dehors découvrez ekstern erfahren esterno extérieur fora fuera fuori geen hinweis inte keine let
     méfiez ne nicht nie niet no non não pas precaución prudence signalez sospechoso spoza utanför
@@ -41,7 +41,7 @@ _OTHERS = """
     proceed proper protect provide question re reached really received recipient recommend reply
     request respond risk s school second security see seems send sending sensitive sent service
     share should sign since single site so someone source staff start such support system t take
-    team than thank that the their them then there these they third this those through thus time to
+    team than thank that the their them then there these they this those through thus time to
     transfer treat try twice university until unusual urgent urls us use user username using usually
     validate via view virus visit was we well were what when where whether which while who why will
     with within without would you your yourself
