@@ -5,13 +5,15 @@ from __future__ import annotations
 from itertools import repeat
 
 from hamsift.message import Message, WordCounts, read
+from hamsift.model.blend import Blend
 from hamsift.model.calibration import HAM_CUT, NEVER
 from hamsift.model.layers import Layer, beside_starter, starter_share, user_gain
 from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE
-from hamsift.model.scoring import Blend
+from hamsift.model.scoring import contributions, raw_score
+from hamsift.model.windows import deciding
 from hamsift.senders import origin_of
 from hamsift.tokens import describe, tokenise
-from hamsift.tokens.fields import lone_vector
+from hamsift.tokens.fields import FIELDS, lone_vector
 from hamsift.verdict import Evidence, Explanation, Verdict
 
 TYPE_CHECKING = False
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from hamsift.store.lesson import Lesson
 
 __all__ = ["Layer", "Scorer", "readable"]
+
+SCRIPT = FIELDS["script"]
 
 
 def readable(content: Content | Message) -> Message | WordCounts:
@@ -64,6 +68,7 @@ class Scorer:
             self.ham_cut = HAM_CUT
         else:
             self.slope, self.bias, self.ham_cut = ONE_CLASS_SLOPE, 0.0, -NEVER
+        self._raw_cut = (self.spam_cut - self.bias) / self.slope
 
     @classmethod
     def fitted(
@@ -95,11 +100,11 @@ class Scorer:
 
     def weight_on_arrival(self, vector: bytes, spam: bool) -> int:
         """The weight of a new lesson of the last layer, until the next refit."""
-        return self._weigher().on_arrival(self._own.score(vector), spam, len(vector))
+        return self._weigher().on_arrival(raw_score(self._own, vector), spam, len(vector))
 
     def belief(self, vector: bytes, spam: bool, weight: int) -> float:
         """The probability that a stored lesson of the last layer has the right label."""
-        return self._weigher().belief(self._own.score(vector, spam, weight), spam)
+        return self._weigher().belief(raw_score(self._own, vector, spam, weight), spam)
 
     def health(self) -> dict[str, Any]:
         """The estimated share of wrong labels, if known, and whether the ham is too narrow."""
@@ -115,27 +120,33 @@ class Scorer:
         return self.rules.judge(verdict, origin_of(message)) if self.rules else verdict
 
     def judge(self, vector: bytes) -> Verdict:
-        score = self.slope * self._blend.score(vector) + self.bias
-        if score > self.spam_cut:
-            return Verdict("spam", score)
-        return Verdict("ham" if score < self.ham_cut else "unsure", score)
+        score = self.slope * deciding(self._blend, vector, self._raw_cut)[0] + self.bias
+        # Of a text in a script that it has never seen, a model reads only the punctuation.
+        if self.ham_cut <= score <= self.spam_cut or self._blend.has_unseen(vector, SCRIPT):
+            return Verdict("unsure", score)
+        return Verdict("spam" if score > self.spam_cut else "ham", score)
 
     def explain(self, content: Content | Message) -> Explanation:
         message = readable(content)
         vector = tokenise(message)
-        shares = self._blend.contributions(vector, len(vector))
+        bias, parts = self._parts(vector, len(vector))
         evidence = [
-            Evidence(token, field, self.slope * shares[key])
-            for field, token, key in describe(message, shares)
+            Evidence(token, field, parts[key]) for field, token, key in describe(message, parts)
         ]
         evidence.sort(key=lambda item: -abs(item.contribution))
-        plain = Explanation(self.judge(vector), self.bias, evidence, self.starter_share)
+        plain = Explanation(self.judge(vector), bias, evidence, self.starter_share)
         return self.rules.explain(plain, origin_of(message)) if self.rules else plain
 
     def strongest(self, vector: bytes, most: int) -> dict[int, float]:
         """The largest contributions to the score, largest first, by their tokens' hashes."""
-        parts = self._blend.contributions(vector, most)
-        return {key: self.slope * part for key, part in parts.items()}
+        return self._parts(vector, most)[1]
+
+    def _parts(self, vector: bytes, most: int) -> tuple[float, dict[int, float]]:
+        """The bias and the contributions. If a window decides, they are that window's."""
+        _, summed, handicap = deciding(self._blend, vector, self._raw_cut)
+        parts = contributions(self._blend, summed, most)
+        bias = self.bias - self.slope * handicap
+        return bias, {key: self.slope * part for key, part in parts.items()}
 
     def token_evidence(self, contents: Iterable[Content]) -> dict[tuple[str, str], float]:
         """The raw score of each token of these messages alone, by field and text."""
@@ -143,5 +154,5 @@ class Scorer:
         for content in contents:
             for field, token, key in describe(readable(content)):
                 if (field, token) not in found:
-                    found[field, token] = self._blend.score(lone_vector(key))
+                    found[field, token] = raw_score(self._blend, lone_vector(key))
         return found

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from model import oracle
 
 from hamsift.model import refit
+from hamsift.model.blend import Blend
 from hamsift.model.calibration import Calibration
 from hamsift.model.counts import Counts
-from hamsift.model.scoring import Blend
+from hamsift.model.scoring import raw_score
 from hamsift.model.weights import Weigher
 from hamsift.tokens import FIELDS, from_scheme_1, is_sound
 from hamsift.tokens.fields import SCHEME_1_FIELDS
@@ -45,14 +46,14 @@ def blend(lessons):
 @settings(max_examples=40)
 @given(LESSONS, VECTORS)
 def test_the_raw_score(lessons, message):
-    assert blend(lessons).score(message) == pytest.approx(oracle.raw_score(lessons, message))
+    assert raw_score(blend(lessons), message) == pytest.approx(oracle.raw_score(lessons, message))
 
 
 @settings(max_examples=40)
 @given(LESSONS)
 def test_a_lesson_that_is_left_out_is_scored_as_if_it_had_not_been_taught(lessons):
     expected = oracle.raw_score(lessons[:2], lessons[2][0])
-    assert blend(lessons).score(*lessons[2]) == pytest.approx(expected)
+    assert raw_score(blend(lessons), *lessons[2]) == pytest.approx(expected)
 
 
 @settings(max_examples=40)
@@ -60,7 +61,7 @@ def test_a_lesson_that_is_left_out_is_scored_as_if_it_had_not_been_taught(lesson
 def test_layers_are_scored_as_their_sum(lower, upper, message):
     layers = Blend([(counted(lower), 0.5, 0.25), (counted(upper), 1, 1)])
     scaled = [(it, spam, weight * (0.25 if spam else 0.5)) for it, spam, weight in lower]
-    assert layers.score(message) == pytest.approx(oracle.raw_score([*scaled, *upper], message))
+    assert raw_score(layers, message) == pytest.approx(oracle.raw_score([*scaled, *upper], message))
 
 
 @given(st.floats(-20, 20), st.booleans(), st.integers(100, 10_000))
@@ -78,7 +79,8 @@ def test_belief_and_weight(score, spam, size):
 def test_a_new_field_that_only_spam_holds_says_nothing():
     older = [set()] * (SCHEME_1_FIELDS - 1)
     model = blend([(vector([{1}, *older]), False, 99), (vector([{2}, *older, {5, 6}]), True, 99)])
-    assert model.score(vector([{1}, *older, {5, 6}])) == model.score(vector([{1}, *older])) < 0
+    without = raw_score(model, vector([{1}, *older]))
+    assert raw_score(model, vector([{1}, *older, {5, 6}])) == without < 0
 
 
 def test_the_totals_of_format_1_are_those_of_its_lessons():

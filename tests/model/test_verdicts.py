@@ -10,6 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hamsift import Filter, InputError
+from hamsift.message import read
+from hamsift.tokens import describe
 
 WORDS = {
     "spam": "win prize cash claim free offer winner bonus urgent loan casino pills cheap click",
@@ -131,3 +133,25 @@ def test_a_scorer_pickles_and_outlives_later_lessons():
         before = scorer.classify("cheap lunch")
         model.learn("cheap lunch", "ham")
     assert pickle.loads(pickle.dumps(scorer)).classify("cheap lunch") == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Привет! Давай пообедаем завтра, please",
+        "Выиграйте приз прямо сейчас на сайте: win cash bonus",
+        "免费领取奖品 win prize cash",
+        "ประชุมพรุ่งนี้ตอนเช้า meeting agenda",
+    ],
+)
+def test_a_text_in_a_script_that_was_never_taught_is_unsure(text):
+    with taught(lessons(100)) as model:
+        assert model.classify(text).label == "unsure"
+        label = "spam" if "win" in text else "ham"
+        model.learn(text[:-3], label)
+        assert model.classify(text).label == label
+
+
+def test_a_few_foreign_letters_or_none_at_all_do_not_make_it_unsure(model):
+    assert model.classify(f"{WORDS['spam']} café 免 приз").label == "spam"
+    assert not [it for it in describe(read("12:30 :-)")) if it[0] == "script"]

@@ -15,10 +15,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from hamsift.errors import LessonsLostError
+from hamsift.model.blend import Blend
 from hamsift.model.copies import count_copies
 from hamsift.model.counts import Counts
 from hamsift.model.refit import Block, Workspace
-from hamsift.model.scoring import Blend
+from hamsift.model.scoring import left_out_scores
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -102,7 +103,7 @@ def _copies(vectors: bytes, spam: bytes, _: bytes, counts: Counts) -> list[int]:
 
 
 def _scores(vectors: bytes, spam: bytes, weights: bytes, counts: Counts) -> bytearray:
-    return Blend([(counts, 1, 1)]).left_out_scores(vectors, spam, weights)
+    return left_out_scores(Blend([(counts, 1, 1)]), vectors, spam, weights)
 
 
 def _change(vectors: bytes, spam: bytes, weights: bytes) -> Counts:

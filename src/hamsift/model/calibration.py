@@ -6,6 +6,7 @@ from math import log
 
 from hamsift.model.parameters import (
     CUT_DOUBT,
+    CUT_SKEW,
     CUT_TRUST,
     FEWEST_DISTINCT_HAMS,
     FEWEST_LESSONS,
@@ -105,7 +106,7 @@ class Calibration:
             place = min(max(log(RATES[0] / rate, 2), 0), len(RATES) - 1.001)
             lower, upper = self.cuts[int(place) : int(place) + 2]
             fitted = lower + place % 1 * (upper - lower)
-            cut = min(cut, fitted + CUT_DOUBT / distinct**0.5 - CUT_TRUST)
+            cut = min(cut, fitted + (CUT_DOUBT + CUT_SKEW * skew) / distinct**0.5 - CUT_TRUST)
         return max(cut, LOWEST_SPAM_CUT + strictness, 0.0)
 
 

@@ -29,6 +29,7 @@ FIELD_WEIGHTS = {
     "shape-gram": 0.4,
     "field": 2.0,
     "sender": 1.35,
+    "script": 0,  # it says only whether the model can read a text at all
 }
 SMOOTHING = 0.16  # lessons added to every count; with less, rare tokens say more
 # How far the class with more tokens, and the one with more lessons, is scaled down.
@@ -41,16 +42,24 @@ SCORE_SCALE = 1.57  # brings raw scores near to log-odds
 SIZE_PER_SEEN_TOKEN = 4
 FREE_UNSEEN_TOKENS = 200
 
+# A window must beat the spam cut by a handicap, in raw score, since good mail has spammy passages
+# too: the more so, the longer it is. With less, more padded spam is caught and more ham is marked.
+WINDOW_HANDICAP = 2.7
+OPENING_HANDICAP = 1.6  # a window at the start has more to go on, and no signature or footer
+WINDOW_USUAL_PAIRS = 150
+WINDOW_GROWTH = 0.4
+WINDOW_FEWEST_PAIRS = 16  # in a window; fewer say too little
+
 # Weighing
 
 # The lower the temperature, the more the hardest lessons alone count. A large model can afford
 # that, so it falls towards a share of the mean distance of a score from zero.
 FIRST_TEMPERATURE = 2.4
-TEMPERATURE_SHARE = 0.08
+TEMPERATURE_SHARE = 0.11
 TEMPERATURE_LESSONS = 1000  # by when it has fallen half of the way
 # Ballast gives a token that thousands of easy lessons hold the inertia to withstand a few wrong
 # ones. Only some lessons carry it, so that the rare tokens of the rest stay out of the counts.
-BALLAST = 0.08
+BALLAST = 0.05
 BALLAST_EVERY = 8
 LONG_LESSON = 3  # times the median size; a longer one would tip the balance of the classes
 LEAST_BREVITY = 1 / 64  # so that the longest is still learned
@@ -97,12 +106,14 @@ MOST_WRONG = 0.3  # near a half, the classes could change places
 # Cutting
 
 HAM_BELOW = 0.2  # the probability under which a message is ham
-SPAM_ABOVE = 0.85  # the lowest spam cut, at the usual rate
+SPAM_ABOVE = 0.84  # the lowest spam cut, at the usual rate
 USUAL_RATE = 0.002  # the false-positive rate that the cuts are tuned for
 STRICTNESS = 0.5  # how far those cuts rise with the logarithm of a stricter rate
-# A fitted cut moves by CUT_DOUBT / √distinct hams - CUT_TRUST. Few hams say little about the rare
-# bad case, and with many the priors make the fit more timid than it need be.
+# A fitted cut moves by (CUT_DOUBT + CUT_SKEW · log(spams / hams)) / √hams - CUT_TRUST, counting
+# distinct lessons. Few hams say little about the rare bad case, least of all among many spams.
+# With many, the priors make the fit more timid than it need be.
 CUT_DOUBT = 13
+CUT_SKEW = 4
 CUT_TRUST = 1.55
 STALE_HAM = 0.75  # with less than this left of the ham that it saw, a fitted cut is not used
 # A raw score that is spam whatever the fit: SAFE_SCORE + SAFE_MARGIN / distinct hams, and
@@ -113,7 +124,7 @@ SAFE_SKEW = 2
 # Between these shares of errors, hams that look wrongly labelled come to count against the cut.
 PLAIN_OVERLAP = 0.04
 HARD_OVERLAP = 0.07
-HARD_LABELS = 1.3  # how much each then counts
+HARD_LABELS = 2  # how much each then counts
 # Ham is too narrow to judge by with fewer distinct lessons, and spam so many times more varied.
 FEWEST_DISTINCT_HAMS = 7
 NARROW_RATIO = 3

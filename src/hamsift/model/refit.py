@@ -17,6 +17,7 @@ from math import fsum
 from operator import sub
 from typing import IO
 
+from hamsift.model.blend import Blend
 from hamsift.model.calibration import Calibration
 from hamsift.model.copies import count_copies, distinctness
 from hamsift.model.counts import Counts
@@ -36,7 +37,7 @@ from hamsift.model.parameters import (
     TEMPERATURE_LESSONS,
     TEMPERATURE_SHARE,
 )
-from hamsift.model.scoring import Blend
+from hamsift.model.scoring import left_out_scores
 from hamsift.model.weights import Weigher
 
 MEMORY_BYTES = 64 << 20  # of vectors; the rest may go to a file
@@ -260,7 +261,8 @@ class Refit(Workspace):
             blend = Blend([(self._counts, 1, 1)], is_located=True)
         scores = array("d")
         for vectors, spam, lessons in self._shares(block):
-            scores.frombytes(blend.left_out_scores(vectors, spam, block.weights[lessons].tobytes()))
+            weights = block.weights[lessons].tobytes()
+            scores.frombytes(left_out_scores(blend, vectors, spam, weights))
         return scores
 
     def count(self, block: Block, changes: array[int]) -> None:

@@ -5,6 +5,8 @@ tokens in each by id, then the tokens' hashes, field by field. A lesson holds al
 existed when it was taught, so a field that is empty differs from one that came later.
 """
 
+from itertools import accumulate, pairwise
+
 from hamsift.limits import LESSON_TOKENS
 
 # An id is hashed into each of its tokens, and never changes. A new field takes the next one.
@@ -24,6 +26,7 @@ FIELDS = {
     "shape-gram": 12,  # runs of four characters as shapes
     "field": 13,  # the words and addresses in a record's fields, under the field's name
     "sender": 14,  # its address and display name, and whether other headers agree with it
+    "script": 15,  # Latin, Cyrillic and so on, in bare texts
 }
 MOST_FIELDS = 32  # the size of the arrays in compiled modules
 SCHEME_1_FIELDS = 13
@@ -56,19 +59,27 @@ def from_scheme_1(vector: bytes) -> bytes:
     return _word(SCHEME_1_FIELDS) + vector
 
 
+def by_field(vector: bytes) -> list[memoryview]:
+    """The hashes of each field."""
+    sizes, hashes = split(vector)
+    return [hashes[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]
+
+
+def joined(fields: list[memoryview]) -> bytes:
+    """The vector that has these hashes in each field."""
+    return b"".join([_word(len(fields)), *[_word(len(hashes)) for hashes in fields], *fields])
+
+
 def trim(vector: bytes) -> bytes:
     """Cut each oversized field down to its two ends, so that no one lesson can flood a model."""
     if len(vector) <= 4 * LESSON_TOKENS:
         return vector
-    sizes, hashes = split(vector)
-    head, kept, start = [_word(len(sizes))], [], 0
-    for size in sizes:
-        keep = min(size, LESSON_TOKENS)
-        end = start + size
-        head.append(_word(keep))
-        kept += [hashes[start : start + keep // 2], hashes[end - (keep + 1) // 2 : end]]
-        start = end
-    return b"".join([*head, *kept])
+    return joined([_ends(it) if len(it) > LESSON_TOKENS else it for it in by_field(vector)])
+
+
+def _ends(hashes: memoryview) -> memoryview:
+    half = LESSON_TOKENS // 2
+    return memoryview(b"".join([hashes[:half], hashes[-half:]])).cast("I")
 
 
 def lone_vector(key: int) -> bytes:

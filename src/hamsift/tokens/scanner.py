@@ -12,6 +12,7 @@ from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, 
 
 from hamsift.message import Message, WordCounts
 from hamsift.tokens.fields import FIELDS, split, trim
+from hamsift.tokens.scripts import scripts_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ OPENING = cython.declare(cython.int, FIELDS["opening"])
 GRAM = cython.declare(cython.int, FIELDS["gram"])
 SHAPE_GRAM = cython.declare(cython.int, FIELDS["shape-gram"])
 FIELD = cython.declare(cython.int, FIELDS["field"])
+SCRIPT = cython.declare(cython.int, FIELDS["script"])
 SENDER = cython.declare(cython.int, FIELDS["sender"])
 
 LINK_CHARACTERS = cython.declare(Py_ssize_t, 80)  # the rest is tracking codes
@@ -68,6 +70,7 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
     if not message.is_mail:
         # A bare text has little else to go on. Mail gains nothing from them.
         add_grams(bag, GRAM, SHAPE_GRAM, text)
+        _add_whole(bag, SCRIPT, scripts_of(text))
         return bag
     add_prose(bag, SUBJECT, message.subject)
     _add_headers(bag, message.headers, message.sender)
