@@ -6,7 +6,7 @@ from itertools import repeat
 
 from hamsift.message import Message, WordCounts, read
 from hamsift.model.blend import Blend
-from hamsift.model.calibration import HAM_CUT, NEVER
+from hamsift.model.calibration import HAM_CUT, NEVER, refit_is_due
 from hamsift.model.layers import Layer, beside_starter, starter_share, user_gain
 from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE
 from hamsift.model.scoring import contributions, raw_score
@@ -98,9 +98,12 @@ class Scorer:
         gain = user_gain(site, sum(users[0].counts.lessons)) if users else 1
         return Weigher(self._own_calibration, gain, doubts=not users)
 
-    def weight_on_arrival(self, vector: bytes, spam: bool) -> int:
-        """The weight of a new lesson of the last layer, until the next refit."""
-        return self._weigher().on_arrival(raw_score(self._own, vector), spam, len(vector))
+    def weight_on_arrival(self, vector: bytes, spam: bool, among: int = 1) -> int:
+        """The weight, until the next refit, of one among so many new lessons of the last layer."""
+        # A teacher's word is taken for a few lessons at a time, and not while a refit is overdue.
+        layer = self._taught[-1]
+        credit = 0 if refit_is_due(layer.calibration, layer.counts.totals, 1) else 1 / among
+        return self._weigher().on_arrival(raw_score(self._own, vector), spam, len(vector), credit)
 
     def belief(self, vector: bytes, spam: bool, weight: int) -> float:
         """The probability that a stored lesson of the last layer has the right label."""

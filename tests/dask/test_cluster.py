@@ -79,11 +79,11 @@ def test_a_spread_refit_gives_the_same_weights(client, tmp_path, monkeypatch, ki
     if kill_at:
         original = getattr(spread, kill_at)
 
-        def killing(*arguments):
+        def killing(*arguments, **keywords):
             calls.append(arguments)
             if len(calls) == {"add": 250, "scores": 5}[kill_at]:
                 kill_a_worker(client)
-            return original(*arguments)
+            return original(*arguments, **keywords)
 
         setattr(spread, kill_at, killing)
     with Filter(path) as model:

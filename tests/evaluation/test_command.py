@@ -55,6 +55,12 @@ def test_each_mode_finds_the_odd_message(figures, labelled, method, mode, scored
     assert found["worst_mistakes"][0]["source"] == f"{labelled}:81"
 
 
+def test_wrong_labels_spoil_the_lessons_and_not_the_truth(figures, labelled):
+    right, wrong = (figures(labelled, *it) for it in ([], ["--wrong-labels", "90%"]))
+    assert wrong["accuracy_pct"] < 10 < 95 < right["accuracy_pct"]
+    assert sum(wrong["confusion"]["spam"].values()) == 40
+
+
 def test_jobs_and_standard_input_change_no_figure(figures, labelled):
     alone = figures("-", "--jobs", 1, input=labelled.read_bytes())
     shared = figures(labelled, "--jobs", 2)

@@ -101,7 +101,7 @@ def test_nor_does_one_in_a_small_model(label):
     with taught(lessons(ham=50, spam=50)) as model:
         model.learn(log(0), label)
         assert marked(model, "ham") <= 0.01
-        assert marked(model, "spam") >= 0.3
+        assert fmean(it.score > 0 for it in model.classify_many(TEST["spam"])) >= 0.8
 
 
 @BOTH
@@ -178,3 +178,23 @@ def test_spam_beside_harmless_text_is_caught_and_explained_by_its_window(model, 
         found = model.explain(text)
         total = found.bias + sum(item.contribution for item in found.evidence)
         assert total == pytest.approx(found.score) == model.classify(text).score
+
+
+def threads(count, seed):
+    """Good mail on 20 topics that are new to the model."""
+    topics = [" ".join(f"topic{chr(97 + n)}{chr(97 + k)}" for k in range(12)) for n in range(20)]
+    return [f"{text} {topics[n % 20]}" for n, text in enumerate(texts("ham", count, seed))]
+
+
+def test_one_teacher_who_junks_whole_threads_costs_the_others_no_good_mail(model):
+    model.learn_many(((text, "spam") for text in threads(200, seed=5)), by="carl")
+    assert "spam" not in {it.label for it in model.classify_many(threads(100, seed=6))}
+    assert len(list(model.list_lessons(by="carl", doubtful=True))) >= 190
+    assert_sound(model)
+
+
+def test_one_teacher_who_reports_many_copies_of_a_new_spam_is_believed(model):
+    [pitch] = texts("ham", 1, seed=3)
+    copies = [f"{pitch} pay invoice {n} to our new account" for n in range(61)]
+    model.learn_many(((copy, "spam") for copy in copies[:-1]), by="ann")
+    assert model.classify(copies[-1]).label == "spam"

@@ -90,7 +90,7 @@ class Trainer:
     def _weigh(self, batch: list[Lesson], *, later: bool) -> None:
         def weigh(scorer: Scorer) -> None:
             for lesson in batch:
-                lesson.weight = scorer.weight_on_arrival(lesson.vector, lesson.spam)
+                lesson.weight = scorer.weight_on_arrival(lesson.vector, lesson.spam, len(batch))
 
         if later:
             for lesson in batch:

@@ -17,6 +17,7 @@ from hamsift.model.parameters import (
     FIRST_SLOPE,
     HARD_LABELS,
     HARD_OVERLAP,
+    HARD_PRIOR_LESSONS,
     LOWEST_SLOPE,
     MOST_WRONG,
     PLAIN_OVERLAP,
@@ -58,7 +59,7 @@ class Scores:
 
     def __init__(self, blocks: list[Block]) -> None:
         for block in blocks:
-            self.add(block.scores, block.spam, block.distinct, block.importance)
+            self.add(block)
         index: size_t
         for index in range(BINS):
             if self.size(index):
@@ -68,9 +69,11 @@ class Scores:
                 self.count += 1
 
     @cython.cfunc
-    def add(
-        self, scores: double[:], spam: cython.uchar[:], distinct: double[:], importance: double[:]
-    ) -> void:
+    def add(self, block: Block) -> void:
+        scores: double[:] = block.scores
+        spam: cython.uchar[:] = block.spam
+        distinct: double[:] = block.distinct
+        importance: double[:] = block.importance
         index: size_t
         for index in range(len(scores)):
             place: double = min(max(BINS / 2.0 - scores[index] / BIN_WIDTH + 0.5, 0), BINS - 1)
@@ -133,9 +136,10 @@ class Scores:
             self.true_spams[index] = self.spams[index] - as_spam + as_ham
             spams_as_ham += as_ham
             hams_as_spam += as_spam
+        prior = WRONG_PRIOR_LESSONS + HARD_PRIOR_LESSONS * self.hardness(slope, bias)
         moved = hams_as_spam - spams_as_ham
-        fitted.wrong_ham = _wrong_share(hams_as_spam, self.total(False) + moved)
-        fitted.wrong_spam = _wrong_share(spams_as_ham, self.total(True) - moved)
+        fitted.wrong_ham = _wrong_share(hams_as_spam, self.total(False) + moved, prior)
+        fitted.wrong_spam = _wrong_share(spams_as_ham, self.total(True) - moved, prior)
 
     @cython.cfunc
     def regress(self, fitted: Calibration, bias_prior: double) -> void:
@@ -174,7 +178,7 @@ class Scores:
         """
         slope: double = fitted.slope
         bias: double = fitted.bias
-        hard: double = self.hardness(slope, bias) * fitted.wrong_spam
+        hard: double = HARD_LABELS * self.hardness(slope, bias) * fitted.wrong_spam
         cuts: list[float] = []
         allowances = [rate * self.total(False) for rate in RATES]
         expected: double = 0
@@ -193,7 +197,7 @@ class Scores:
 
     @cython.cfunc
     def hardness(self, slope: double, bias: double) -> double:
-        """How far hams that look wrongly labelled are taken for hard cases instead.
+        """From 0 to 1, how far lessons that look wrongly labelled are taken for hard cases.
 
         Where the classes overlap the two cannot be told apart, and good mail gets the benefit.
         """
@@ -203,9 +207,8 @@ class Scores:
             errors += self.size(index) * logistic(-abs(slope * self.raw[index] + bias))
         overlap = errors / (self.total(False) + self.total(True))
         rise = (overlap - PLAIN_OVERLAP) / (HARD_OVERLAP - PLAIN_OVERLAP)
-        return HARD_LABELS * min(max(rise, 0), 1)
+        return min(max(rise, 0), 1)
 
 
-def _wrong_share(wrong: float, lessons: float) -> float:
-    prior = WRONG_PRIOR * WRONG_PRIOR_LESSONS
-    return min((wrong + prior) / (lessons + WRONG_PRIOR_LESSONS), MOST_WRONG)
+def _wrong_share(wrong: float, lessons: float, prior_lessons: float) -> float:
+    return min((wrong + WRONG_PRIOR * prior_lessons) / (lessons + prior_lessons), MOST_WRONG)

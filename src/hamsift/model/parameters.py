@@ -77,6 +77,18 @@ FREE_COPIES_SHARE = 0.05  # and so do as many as this share of the class's disti
 COPY_SURPRISE = 2.5  # the most surprise of a copy, for each lesson that it counts as
 LEAST_COPY_SURPRISE = 0.02  # with less, the weights of many copies would round to nothing
 
+# Runs of one teacher's spam lessons
+
+RUN_LESSONS = 20  # fewer cannot tip the model by vouching for each other
+MOST_SUSPECT_SPAM = (
+    0.75  # of all spam lessons are left out together, so that enough are left to judge by
+)
+# A run is wrong if this share of it is below these log-odds. Of the spam that users correct, far
+# less is.
+WRONG_RUN_SHARE = 0.65
+WRONG_RUN_ODDS = -2
+FEWEST_RUN_KINDS = 2.5  # among a teacher's wrong runs; all copies of one message count as one
+
 # Refitting
 
 FIRST_WEIGHT = WEIGHT_ONE // 20  # of every lesson, when a refit starts
@@ -94,13 +106,14 @@ FEWEST_LESSONS = 10  # of each class; a fit to fewer can even invert the scores
 FIRST_SLOPE = 1.3  # before any fit, and what a fit leans towards
 LOWEST_SLOPE = 0.25  # at which the lessons say next to nothing
 ONE_CLASS_SLOPE = 0.35  # a score then says only how familiar a message is
-SLOPE_PRIOR = 5  # with less, doubting the hard cases would let the slope run away
+SLOPE_PRIOR = 10  # with less, doubting the hard cases would let the slope run away
 BIAS_PRIOR = 1  # settled weights centre the scores on zero,
 LOOSE_BIAS_PRIOR = 0.01  # but the first ones do not
 BELIEF_PASSES = 6  # after each round of a refit
 FIRST_WRONG = 0.02  # the share of wrong labels that they start from
 WRONG_PRIOR = 0.002  # the share that they lean towards,
-WRONG_PRIOR_LESSONS = 100  # as if it had been seen in so many lessons
+WRONG_PRIOR_LESSONS = 10  # as if it had been seen in so many lessons,
+HARD_PRIOR_LESSONS = 200  # and in so many more where the classes overlap
 MOST_WRONG = 0.3  # near a half, the classes could change places
 
 # Cutting
@@ -114,7 +127,7 @@ STRICTNESS = 0.5  # how far those cuts rise with the logarithm of a stricter rat
 # With many, the priors make the fit more timid than it need be.
 CUT_DOUBT = 13
 CUT_SKEW = 4
-CUT_TRUST = 1.55
+CUT_TRUST = 1.7
 STALE_HAM = 0.75  # with less than this left of the ham that it saw, a fitted cut is not used
 # A raw score that is spam whatever the fit: SAFE_SCORE + SAFE_MARGIN / distinct hams, and
 # SAFE_SKEW · log(spams / hams) more, since a model that knows little ham finds all mail spammy.
@@ -124,7 +137,7 @@ SAFE_SKEW = 2
 # Between these shares of errors, hams that look wrongly labelled come to count against the cut.
 PLAIN_OVERLAP = 0.04
 HARD_OVERLAP = 0.07
-HARD_LABELS = 2  # how much each then counts
+HARD_LABELS = 2.4  # how much each then counts
 # Ham is too narrow to judge by with fewer distinct lessons, and spam so many times more varied.
 FEWEST_DISTINCT_HAMS = 7
 NARROW_RATIO = 3

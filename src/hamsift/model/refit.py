@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain, compress
 from math import fsum
@@ -28,15 +28,18 @@ from hamsift.model.parameters import (
     BIAS_PRIOR,
     BLOCKS,
     FEWEST_LESSONS,
+    FIRST_SLOPE,
     FIRST_STEP,
     FIRST_WEIGHT,
     FIRST_WRONG,
     LOOSE_BIAS_PRIOR,
     LOWEST_SLOPE,
+    MOST_WRONG,
     ROUNDS,
     TEMPERATURE_LESSONS,
     TEMPERATURE_SHARE,
 )
+from hamsift.model.runs import suspect_runs, wrong_runs
 from hamsift.model.scoring import left_out_scores
 from hamsift.model.weights import Weigher
 
@@ -50,16 +53,9 @@ def fit(workspace: Workspace) -> Calibration:
     fitted = _survey(workspace)
     gain = user_gain(base, len(workspace)) if base else 1
     fitted.temperature = first_temperature = (base.calibration if base else fitted).temperature
-    for block in blocks:
-        workspace.reweigh(block, Weigher(fitted).first(block))
-
     calibrates = min(fitted.hams, fitted.spams) >= FEWEST_LESSONS
-    if calibrates:
-        # Plain Naive Bayes may put both classes on one side of zero, and neither is wrong for it.
-        scores = _rescored(workspace)
-        fitted.bias = -fitted.slope * (scores.median(False) + scores.median(True)) / 2
-        fitted.wrong_ham = fitted.wrong_spam = FIRST_WRONG
-        scores.calibrate(fitted, LOOSE_BIAS_PRIOR)
+    _start_plain(workspace, fitted, calibrates=calibrates)
+    ignored = _ignore_wrong_runs(workspace, fitted) if calibrates and not base else 0
 
     # Heavier lessons take more and smaller steps.
     rounds = round(ROUNDS * gain)
@@ -68,28 +64,62 @@ def fit(workspace: Workspace) -> Calibration:
         for block in blocks:
             block.scores = workspace.scores(block)
             workspace.reweigh(block, weigher.moved(block, FIRST_STEP / max(number, gain)))
-        scores = _rescored(workspace) if number == rounds else Scores(blocks)
+        if number == rounds:
+            _rescore(workspace)
+        scores = Scores(blocks)
         fitted.temperature = _temperature(scores, first_temperature)
         if calibrates:
             scores.calibrate(fitted, BIAS_PRIOR if number == rounds else LOOSE_BIAS_PRIOR)
 
     if calibrates and fitted.slope > LOWEST_SLOPE:
         fitted.cuts = scores.cuts(fitted)
+    if ignored:
+        fitted.wrong_ham = min(fitted.wrong_ham + ignored / (fitted.hams + ignored), MOST_WRONG)
     fitted.spam_mass = sum(sum(compress(block.weights, block.spam)) for block in blocks)
     fitted.ham_mass = sum(sum(block.weights) for block in blocks) - fitted.spam_mass
     return fitted
 
 
+def _start_plain(workspace: Workspace, fitted: Calibration, *, calibrates: bool = True) -> None:
+    """Start from plain Naive Bayes, whose even weights shrug off wrong labels."""
+    for block in workspace.blocks:
+        workspace.reweigh(block, Weigher(fitted).first(block))
+    if calibrates:
+        _rescore(workspace)
+        scores = Scores(workspace.blocks)
+        # It may put both classes on one side of zero, and neither is wrong for that.
+        fitted.slope = FIRST_SLOPE
+        fitted.bias = -fitted.slope * (scores.median(False) + scores.median(True)) / 2
+        fitted.wrong_ham = fitted.wrong_spam = FIRST_WRONG
+        scores.calibrate(fitted, LOOSE_BIAS_PRIOR)
+
+
+def _ignore_wrong_runs(workspace: Workspace, fitted: Calibration) -> int:
+    """Returns how many lessons are to have no weight."""
+    if not (suspects := suspect_runs(workspace.guests_spam(), fitted.spams)):
+        return 0
+    for run in suspects:
+        run.ignore(True)
+    _start_plain(workspace, fitted)
+    wrong = set(wrong_runs(suspects, fitted))
+    for run in suspects:
+        run.ignore(run in wrong)
+    _start_plain(workspace, fitted)
+    return sum(len(run.lessons) for run in wrong)
+
+
 def _survey(workspace: Workspace) -> Calibration:
     """Find what needs no scores: how many lessons there are, how large, and how alike."""
     found = Calibration()
-    copies = [workspace.copies(block) for block in workspace.blocks]
+    for block in workspace.blocks:
+        block.copies = array("i", workspace.copies(block))
+    copies = [block.copies for block in workspace.blocks]
     every, spam = chain.from_iterable, b"".join(block.spam for block in workspace.blocks)
     spams = Counter(compress(every(copies), spam))
     hams = Counter(every(copies)) - spams
     distinct = distinctness(hams), distinctness(spams)
-    for block, numbers in zip(workspace.blocks, copies, strict=True):
-        labelled = zip(block.spam, numbers, strict=True)
+    for block in workspace.blocks:
+        labelled = zip(block.spam, block.copies, strict=True)
         block.distinct = array("d", [distinct[label][number] for label, number in labelled])
     found.hams, found.spams = hams.total(), spams.total()
     found.distinct_ham = _mean(distinct[0], hams)
@@ -104,10 +134,9 @@ def _mean(distinct: dict[int, float], lessons: Counter[int]) -> float:
     return total / lessons.total() if lessons else 1
 
 
-def _rescored(workspace: Workspace) -> Scores:
+def _rescore(workspace: Workspace) -> None:
     for block in workspace.blocks:
         block.scores = workspace.scores(block)
-    return Scores(workspace.blocks)
 
 
 def _temperature(scores: Scores, first: float) -> float:
@@ -125,6 +154,7 @@ class Block:
         self.has_ballast = bytearray()
         self.sizes = array("i")
         self.importance = array("d")
+        self.copies = array("i")
         self.distinct = array("d")
         self.weights = array("i")
         self.scores = array("d")
@@ -142,6 +172,8 @@ class Workspace(ABC):
 
     def __init__(self) -> None:
         self.blocks = [Block() for _ in range(BLOCKS)]
+        self._lessons_by: Counter[str] = Counter()
+        self._spam_by: defaultdict[str, list[tuple[Block, int]]] = defaultdict(list)
 
     def __len__(self) -> int:
         return sum(len(block.numbers) for block in self.blocks)
@@ -166,9 +198,19 @@ class Workspace(ABC):
     def counts(self) -> Counts: ...
 
     def add(
-        self, number: int, identity: bytes, spam: bool, vector: bytes, importance: float = 1
+        self,
+        number: int,
+        identity: bytes,
+        spam: bool,
+        vector: bytes,
+        importance: float = 1,
+        teacher: str = "",
     ) -> None:
         block = self.blocks[identity[0] % BLOCKS]
+        if teacher:
+            self._lessons_by[teacher] += 1
+            if spam:
+                self._spam_by[teacher].append((block, len(block.numbers)))
         block.numbers.append(number)
         block.spam.append(spam)
         block.has_ballast.append(identity[1] % BALLAST_EVERY == 0)
@@ -183,6 +225,11 @@ class Workspace(ABC):
         lessons = slice(len(block.numbers) - len(block.waiting), len(block.numbers))
         block.shares.append((self.keep(b"".join(block.waiting)), lessons))
         block.waiting, block.waiting_bytes = [], 0
+
+    def guests_spam(self) -> dict[str, list[tuple[Block, int]]]:
+        """Each named teacher's spam lessons. One who taught most of the model is its owner."""
+        half = len(self) / 2
+        return {by: it for by, it in self._spam_by.items() if self._lessons_by[by] < half}
 
     def start(self) -> None:
         for block in self.blocks:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hamsift.model.refit import Block
 
 WEIGHT_ONE = cython.declare(double, parameters.WEIGHT_ONE)
+FIRST_WEIGHT = cython.declare(double, parameters.FIRST_WEIGHT)
 BALLAST = cython.declare(double, parameters.BALLAST)
 LEAST_TRUST = cython.declare(double, parameters.LEAST_TRUST)
 LEAST_BREVITY = cython.declare(double, parameters.LEAST_BREVITY)
@@ -74,15 +75,18 @@ class Weigher:
         odds: double = self.slope * score + self.bias
         return belief(odds, spam, self.wrong[spam], max(self.wrong[not spam], least_wrong))
 
-    def on_arrival(self, score: double, spam: bint, size: double) -> int:
-        """A doubted lesson keeps a little weight, so that a few of a new kind win through."""
+    def on_arrival(self, score: double, spam: bint, size: double, credit: double = 1) -> int:
+        """A doubted lesson keeps a little weight, so that a few of a new kind win through.
+
+        `credit` is its share of the trust that the teacher has earned.
+        """
         trust: double = self.belief(score, spam, parameters.LEAST_WRONG) ** 2
         care: double = WRONG_PRIOR / (WRONG_PRIOR + self.wrong[not spam])
-        trust = max(trust, LEAST_TRUST + EARNED_TRUST * care)
+        trust = max(trust, LEAST_TRUST + EARNED_TRUST * care * credit)
         return int(self.gain * trust * self.surprise(score, spam) * self.brevity(size))
 
     def first(self, block: Block) -> array[int]:
-        """What a refit starts from: plain Naive Bayes, which shrugs off wrong labels."""
+        """What a refit starts from: the same for all, but for near copies and long lessons."""
         weights = array("i", block.weights)
         new: cython.int[:] = weights
         sizes: cython.int[:] = block.sizes
@@ -91,7 +95,7 @@ class Weigher:
         index: size_t
         for index in range(len(new)):
             share: double = distinct[index] * importance[index] * self.brevity(sizes[index])
-            new[index] = max(1, cython.cast(cython.int, new[index] * share))
+            new[index] = max(cython.cast(cython.int, FIRST_WEIGHT * share), 1 if share else 0)
         return weights
 
     def moved(self, block: Block, step: double) -> array[int]:

@@ -56,14 +56,14 @@ def numbered(
         yield number, lesson
 
 
-def labelled_vectors(database: Database) -> Iterator[tuple[int, bytes, bool, bytes]]:
-    """Each lesson's number, identity, whether it is spam and vector, at half the cost."""
+def labelled_vectors(database: Database) -> Iterator[tuple[int, bytes, bool, bytes, str]]:
+    """Each lesson's number, identity, whether it is spam, vector and teacher, at half the cost."""
     query = (
-        f"SELECT number, identity, spam, scheme, seal = {SEAL}, vector "
+        f"SELECT number, identity, spam, scheme, seal = {SEAL}, vector, teacher "
         "FROM {lessons} LEFT JOIN {vectors} USING (number) ORDER BY number"
     )
     doubted = None
-    for number, identity, spam, scheme, is_sealed, vector in database.stream(query):
+    for number, identity, spam, scheme, is_sealed, vector, teacher in database.stream(query):
         if scheme == OLD_LAYOUT and type(vector) is bytes:
             vector = from_scheme_1(vector)
         if (
@@ -73,7 +73,7 @@ def labelled_vectors(database: Database) -> Iterator[tuple[int, bytes, bool, byt
             and identity
             and is_sound(vector)
         ):
-            yield number, identity, spam == 1, vector
+            yield number, identity, spam == 1, vector, teacher
         else:
             doubted = number
     if doubted is not None:

@@ -19,8 +19,8 @@ def load(database: Database, workspace: Workspace) -> tuple[State, array[int]]:
     numbers = array("q")
     with Transaction(database, write=False):
         state = tables.read_state(database)
-        for number, identity, spam, vector in ledger.labelled_vectors(database):
-            workspace.add(number, identity, spam, vector)
+        for number, identity, spam, vector, teacher in ledger.labelled_vectors(database):
+            workspace.add(number, identity, spam, vector, teacher=teacher)
             numbers.append(number)
     return state, numbers
 
