@@ -11,6 +11,9 @@ import os
 from _thread import RLock  # `threading` and `weakref` would add a tenth to `hamsift filter`
 from _weakrefset import WeakSet
 
+FIRST_PATIENCE_SECONDS = 0.02
+PATIENCE_GROWTH = 1.5
+
 _living: WeakSet[ForkSafe] = WeakSet()
 _living_lock = RLock()
 _paused: list[ForkSafe] = []
@@ -32,27 +35,27 @@ class ForkSafe:
 
 
 def _pause() -> None:
-    """Take every lock. To wait for one while holding others could deadlock."""
-    held = []
+    """Take every lock. They are kept meanwhile, or busy threads would never leave all of them free.
+
+    A thread that holds one may be waiting for another that is held here. So after a while all are
+    let go, and that one is taken first.
+    """
+    order: list[ForkSafe] = []
+    awaited, patience = _living_lock, FIRST_PATIENCE_SECONDS
     while True:
-        _living_lock.acquire()
-        busy = None
-        for item in list(_living):
-            if item in held:
-                continue
-            if not item.lock.acquire(blocking=False):
-                busy = item
+        with awaited:
+            _living_lock.acquire()
+            order += set(_living).difference(order)
+            for item in order:
+                if not item.lock.acquire(timeout=patience):
+                    break
+                _paused.append(item)
+            else:
                 break
-            held.append(item)
-        if busy is None:
-            break
-        _living_lock.release()
-        for item in held:
-            item.lock.release()
-        busy.lock.acquire()
-        held = [busy]
-    _paused[:] = held
-    for item in held:
+            _resume()
+        order.insert(0, order.pop(order.index(item)))
+        awaited, patience = item.lock, patience * PATIENCE_GROWTH
+    for item in order:
         item.before_fork()
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from socket import create_server
@@ -13,6 +14,7 @@ import pytest
 from store.samples import eventually, label, pairs, scores, taught, text
 
 from hamsift import Filter
+from hamsift.forks import ForkSafe
 from hamsift.store.locations import connect
 
 forking = multiprocessing.get_context("fork")
@@ -83,6 +85,27 @@ def test_a_fork_while_threads_teach_and_judge_leaves_no_lock_held(location):
         expected = 58 + teacher.result()
         model.check()
         assert sum(model.lessons) == expected
+
+
+def test_a_fork_gets_its_turn_among_threads_that_are_never_idle():
+    stopping = threading.Event()
+
+    def work(outer, inner):
+        while not stopping.wait(0.0001):
+            with outer.lock:
+                time.sleep(0.005)
+                with inner.lock:
+                    time.sleep(0.005)
+
+    child = forking.Process(target=int)
+    with ThreadPoolExecutor(9) as threads:
+        for _ in range(8):
+            threads.submit(work, ForkSafe(), ForkSafe())
+        try:
+            threads.submit(child.start).result(30)
+        finally:
+            stopping.set()
+    child.join()
 
 
 def test_a_child_does_not_keep_its_parents_claim_to_refit(location):
