@@ -65,6 +65,15 @@ def test_a_lesson_marks_the_teachers_own_copy(serve, history):
     entries(history, 0, corrected=True)
 
 
+def test_a_lesson_for_the_site_leaves_a_recipients_own_correction(history):
+    identity = (1).to_bytes(16)
+    history.write([judged(1, "ann@a.example", "bob"), Taught(identity, "spam", "Ann")])
+    for label, by in (("ham", "admin"), (None, None)):
+        history.write([Taught(identity, label, "admin")])
+        marks = [(entry["taught"], entry["taught_by"]) for entry in history.entries()]
+        assert marks == [(label, by), ("spam", "Ann")]
+
+
 def test_an_entry_keeps_what_a_lesson_needs(serve, history, model):
     server = serve("--history", history.path)
     server.milter(SPAM)

@@ -1,6 +1,10 @@
 """The review routes, where the browser tests do not reach."""
 
-from hamsift.filter import Filter
+import pytest
+from server.helpers import HAM
+from waiting import eventually
+
+from hamsift.filter import Filter, lesson_id
 
 ROUTES = {"/v1/history": None, "/v1/teachers": None, "/v1/senders/set": {}, "/v1/teachers/undo": {}}
 
@@ -35,3 +39,31 @@ def test_taking_back_an_allow_keeps_whom_the_user_has_written_to(serve, model):
         answers = [server.http(path + it, {}, token=True)[1] for it in ("allow", "remove")]
         assert answers == [{"before": None}, {"before": "allow"}]
         assert (stored.senders.list(), stored.senders.learned("ann")[0]) == ([], 1)
+
+
+@pytest.mark.parametrize("automatic", [False, True])
+@pytest.mark.parametrize("route, body", [("learn?", HAM), ("history/learn?number=1&", {})])
+def test_undo_gives_a_lesson_back_to_its_teacher(serve, model, tmp_path, route, body, automatic):
+    server = serve("--history", tmp_path / "history.db")
+    server.spamd("CHECK", HAM, "User: ann")
+
+    def marks():
+        entries = server.http("/v1/history", token=True)[1]["entries"]
+        return [(entry["taught"], entry["taught_by"]) for entry in entries]
+
+    eventually(marks)
+    with Filter(model) as stored:
+        stored.learn(HAM, "ham", by="ann", automatic=automatic)
+        [before] = stored.list_lessons(ids=[lesson_id(HAM)])
+        for query in ("label=spam", "label=ham&undo=true"):
+            assert server.http(f"/v1/{route}{query}&by=page", body, token=True)[0] == 200
+        eventually(lambda: marks() == [(None, None) if automatic else ("ham", "ann")])
+        assert list(stored.list_lessons(ids=[lesson_id(HAM)])) == [before]
+        assert stored.undo("ann") == {"forgotten": 1, "restored": 0}
+
+
+def test_undo_spares_what_another_has_taught_meanwhile(serve):
+    server = serve()
+    for route in ("learn?label=spam&by=page", "learn?label=ham&by=ann", "forget?by=page&undo=true"):
+        assert server.http(f"/v1/{route}", HAM, token=True)[0] == 200
+    assert server.http("/v1/label", HAM, token=True)[1]["label"] == "ham"

@@ -54,12 +54,21 @@ def test_the_milter_trusts_whom_a_user_has_written_to(serve):
     submit(server, "ann", SPAMMER, "Auto-Submitted: auto-replied\r\n")
     assert status(server, SPAM, ANN).startswith("Yes")
     submit(server, "ann", SPAMMER)
-    alias = "sender@mail.example"  # the envelope's sender
-    assert all(status(server, SPAM, to).endswith("rule=correspondent") for to in (ANN, alias))
+    assert status(server, SPAM, ANN).endswith("rule=correspondent")
     answer = mail("spam", 1, extra="In-Reply-To: <1@mail.example>\r\n")
     assert status(server, answer, ANN).endswith("rule=reply")
     forged = mail("spam", 1000, extra="Authentication-Results: mx; dmarc=fail\r\n")
     assert status(server, forged, ANN)[:3] == status(server, SPAM, BOB)[:3] == "Yes"
+
+
+def test_the_envelope_sender_gains_correspondents_only_where_it_is_checked(serve):
+    colleague = "sender@mail.example"  # whom `submit` names in the envelope
+    submit(server := serve(), "ann", SPAMMER)
+    nameless = milter_mail(HAM, b"{auth_type}\0PLAIN\0", [SPAMMER])
+    assert frames(server.exchange("milter", MILTER_HELLO + nameless))[2:] == [(b"a", b"")]
+    assert status(server, SPAM, colleague).startswith("Yes")
+    submit(server := serve("--trust-envelope-sender"), "ann", SPAMMER)
+    assert status(server, SPAM, colleague).endswith("rule=correspondent")
 
 
 def test_a_locked_model_does_not_hold_up_a_submission(serve, model):

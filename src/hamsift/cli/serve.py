@@ -76,6 +76,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_probability,
         help="have the milter refuse spam that is likelier than this, like 0.999",
     )
+    parser.add_argument(
+        "--trust-envelope-sender",
+        action="store_true",
+        help="learn whom a user writes to for their address too, not only for their login name; "
+        "only if the mail server checks that the two belong together",
+    )
     options.add_model(parser)
 
 
@@ -106,6 +112,7 @@ def run(args: Namespace) -> int:
             token=_token(),
             require_token=args.require_token,
             reject_above=args.reject_above,
+            trust_envelope_sender=args.trust_envelope_sender,
             autolearn=args.autolearn,
             shadow=args.shadow,
             history=args.history and args.history.expanduser(),

@@ -30,6 +30,7 @@ class Asker(NamedTuple):
     teacher: str = ""  # who teaches, if that is not the user
     queue_id: str = ""
     recipients: tuple[str, ...] = ()  # which the milter has in place of a user
+    is_undoing: bool = False  # whether they take back their own lesson, and nobody else's
 
     @property
     def name(self) -> str:

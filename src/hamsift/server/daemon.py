@@ -49,6 +49,7 @@ class Options:
     token: str | None
     require_token: bool
     reject_above: float | None
+    trust_envelope_sender: bool
     history: Path | None
     autolearn: float | None
     shadow: bool
@@ -177,7 +178,9 @@ class Daemon:
         if listener.protocol == "spamd":
             return partial(SpamdHandler, self.service, _can_teach(listener, options))
         if listener.protocol == "milter":
-            return partial(MilterHandler, self.service, options.reject_above)
+            return partial(
+                MilterHandler, self.service, options.reject_above, options.trust_envelope_sender
+            )
         always = listener.is_exposed or options.require_token
         access = Access(self.token, listener.is_unix, always, options.allow_teaching)
         full_server = await HttpApi(self.service, access).protocol_factory()

@@ -139,8 +139,9 @@ class SpamdHandler(Handler[spamd.Request]):
 
 
 class MilterHandler(Handler[milter.Mail]):
-    def __init__(self, service: Service, reject_above: float | None) -> None:
+    def __init__(self, service: Service, reject_above: float | None, trusts_sender: bool) -> None:
         self._service = service
+        self._trusts_sender = trusts_sender
         self._reject_above = None if service.shadow else reject_above
         self._session = milter.Session(only_adds=service.shadow)
 
@@ -176,11 +177,17 @@ class MilterHandler(Handler[milter.Mail]):
         if own.family != socket.AF_UNIX and hasattr(socket, "TCP_QUICKACK"):
             own.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
+    def _writers(self, login: str, mail: milter.Mail) -> list[str]:
+        """Whose sent mail it is. Unless the mail server checks, anyone can name any sender."""
+        sender = milter.mailbox(mail.sender)
+        is_alias = self._trusts_sender and login.lower() not in (sender, sender.rpartition("@")[0])
+        return [name for name in (login, sender if is_alias else "") if name]
+
     async def answer(self, mail: milter.Mail) -> bytes:
         if mail.login is not None:
             if mail.sender:  # a bounce or an absence notice has none
                 asker = Asker("milter", mail.login, "", mail.queue_id, tuple(mail.recipients))
-                await self._service.learn_sent(asker, milter.mailbox(mail.sender), mail.raw())
+                await self._service.learn_sent(asker, self._writers(mail.login, mail), mail.raw())
             return milter.ACCEPT
         users = tuple(dict.fromkeys(map(milter.mailbox, mail.recipients)))
         asker = Asker("milter", "", "", mail.queue_id, users)

@@ -115,6 +115,7 @@ class Taught(NamedTuple):
     id: bytes
     label: str | None
     by: str
+    number: int | None = None  # of the entry that they chose, if they did
 
 
 class History:
@@ -284,15 +285,26 @@ def _add(database: sqlite3.Connection, it: Judged) -> None:
 
 
 def _mark(database: sqlite3.Connection, it: Taught) -> None:
-    """Mark the teacher's own copy of the mail or, if they received none, every copy."""
+    """Mark the teacher's own copy of the mail.
+
+    If they received none, mark the copy that they chose and those whose recipients have not spoken.
+    """
+    query = "SELECT number, user, taught_by FROM verdicts WHERE id = ?"
+    copies = database.execute(query, [it.id]).fetchall()
+    numbers = [number for number, user, _ in copies if _is_user(user, it.by)] or [
+        number for number, user, by in copies if number == it.number or not _is_user(user, by)
+    ]
     update = f"""
         UPDATE verdicts SET taught = :label, taught_by = :by, settled = CASE
             WHEN :label IS NULL THEN {SKIPPED} WHEN :label IS taught THEN settled ELSE {DUE} END
-        WHERE id = :id"""
+        WHERE number = :number"""
     by = _stored(it.by) if it.label and it.by else None
-    values = {"label": it.label, "by": by, "id": it.id, "user": _folded(it.by)}
-    if not (it.by and database.execute(f"{update} AND {_IS_USER}", values).rowcount):
-        database.execute(update, values)
+    database.executemany(update, [{"label": it.label, "by": by, "number": n} for n in numbers])
+
+
+def _is_user(user: str, name: str | None) -> bool:
+    """What `_IS_USER` says in SQL."""
+    return f"{user}@".startswith(f"{_folded(name)}@") if name else False
 
 
 def _prune(database: sqlite3.Connection) -> None:

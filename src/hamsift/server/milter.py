@@ -48,7 +48,7 @@ class Mail:
     """A mail as it arrives. Once over the size limit, it stops growing."""
 
     queue_id = sender = ""
-    login: str | None = None  # of a sender who has logged in; the body is then not kept
+    login: str | None = None  # if the sender has logged in, perhaps nameless; no body is then kept
 
     def __init__(self) -> None:
         self.size = 0
@@ -219,7 +219,7 @@ class Session:
         if login := self._macros.get(b"auth_authen"):
             self._mail.login = login.decode(errors="replace")
         elif self._macros.get(b"auth_type"):
-            self._mail.login = self._mail.sender
+            self._mail.login = ""
         return CONTINUE
 
     def _end_mail(self, data: bytes) -> Mail:

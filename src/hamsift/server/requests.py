@@ -14,7 +14,8 @@ from hamsift.server.connections import Connection
 
 
 def asker_of(request: web.Request) -> Asker:
-    return Asker("http", request.query.get("user", ""), request.query.get("by", ""))
+    user, teacher, undo = (request.query.get(name, "") for name in ("user", "by", "undo"))
+    return Asker("http", user, teacher, is_undoing=undo == "true")
 
 
 def link_of(request: web.Request) -> Connection:

@@ -12,7 +12,7 @@ from time import perf_counter, time
 from typing import Any
 
 from hamsift.errors import InputError
-from hamsift.filter import lesson_ids, make_lesson
+from hamsift.filter import Filter, lesson_ids, make_lesson
 from hamsift.message import read
 from hamsift.server import metrics
 from hamsift.server.askers import Asker, escape, report_failure, report_verdict
@@ -97,16 +97,12 @@ class Service:
         lessons = [await self._read(make_lesson, content, label) for content, label in pairs]
         return await self._teach(asker, lessons)
 
-    async def learn_sent(self, asker: Asker, sender: str, head: bytes) -> None:
-        """Trust whom a user writes to. It never fails, and a busy store holds the mail up little.
-
-        Answers come to the sender's address, which may be an alias of the name they log in with.
-        """
+    async def learn_sent(self, asker: Asker, users: Sequence[str], head: bytes) -> None:
+        """Trust whom a user writes to. It never fails, and a busy store holds up little."""
 
         def learn() -> None:
-            is_alias = asker.user.lower() not in (sender, sender.rpartition("@")[0])
             try:
-                for user in [asker.user, sender] if is_alias else [asker.user]:
+                for user in users:
                     self.models.site.senders.learn_sent(head, user, asker.recipients)
             except Exception as error:
                 report_failure(asker, error)
@@ -122,16 +118,20 @@ class Service:
         if label is None:
             tally = {"forgotten": await self.forget_ids(asker, [[lesson.identity.hex()]])}
         else:
-            tally = await self._teach(asker, [lesson])
+            tally = await self._teach(asker, [lesson], number)
         await self.recorder.flush()
         return tally
 
-    async def _teach(self, asker: Asker, lessons: list[Lesson]) -> dict[str, int]:
+    async def _teach(
+        self, asker: Asker, lessons: list[Lesson], entry: int | None = None
+    ) -> dict[str, int]:
         async with self.models.to_teach(asker.protocol, asker.user) as model:
+            if asker.is_undoing:
+                lessons = [it for it in lessons if not await self._is_restored(asker, model, it)]
             tally = await self.with_store(partial(model.learn_lessons, by=asker.name), lessons)
         for lesson in lessons:
             log.info("%s taught=%s id=%s", asker, lesson.label, lesson.identity.hex())
-            self._record(Taught(lesson.identity, lesson.label, asker.name))
+            self._record(Taught(lesson.identity, lesson.label, asker.name, entry))
         for outcome, count in tally.items():
             metrics.LESSONS.labels(asker.protocol, outcome).inc(count)
         return tally
@@ -146,12 +146,25 @@ class Service:
         forgotten = 0
         async with self.models.to_teach(asker.protocol, asker.user) as model:
             for ids in messages:
-                was_known = any((await self.with_store(partial(model.undo, ids=ids))).values())
-                log.info("%s forgotten=%s id=%s", asker, "yes" if was_known else "no", ids[0])
-                metrics.LESSONS.labels(asker.protocol, "forgotten").inc(was_known)
-                self._record(Taught(bytes.fromhex(ids[0]), None, asker.name))
-                forgotten += was_known
+                forgotten += await self._take_back(asker, model, ids)
         return forgotten
+
+    async def _take_back(self, asker: Asker, model: Filter, ids: list[str]) -> bool:
+        by = asker.name if asker.is_undoing else None
+        has_gone = (await self.with_store(partial(model.undo, by, ids=ids)))["forgotten"] > 0
+        log.info("%s forgotten=%s id=%s", asker, "yes" if has_gone else "no", ids[0])
+        metrics.LESSONS.labels(asker.protocol, "forgotten").inc(has_gone)
+        self._record(Taught(bytes.fromhex(ids[0]), None, asker.name))
+        return has_gone
+
+    async def _is_restored(self, asker: Asker, model: Filter, wanted: Lesson) -> bool:
+        """Take back the asker's lesson, and say whether that has left it with the wanted label."""
+        ids = [identity.hex() for identity in (wanted.identity, *wanted.former_identities)]
+        await self._take_back(asker, model, ids)
+        left: list[dict[str, Any]] = await self.with_store(list, model.list_lessons(ids=ids))
+        if left and not left[0]["automatic"]:
+            self._record(Taught(wanted.identity, left[0]["label"], left[0]["by"] or ""))
+        return bool(left) and left[0]["label"] == wanted.label
 
     async def undo(
         self, asker: Asker, by: str, since: float | None = None, *, dry_run: bool = False

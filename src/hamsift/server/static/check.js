@@ -76,11 +76,11 @@ async function fetchLabel() {
 }
 
 /** Gives the message on show a label, or none. `record` notes the server's tally, and words it. */
-async function relabel(label, record) {
+async function relabel(label, record, undo = null) {
   const message = state.shown;
   update({ isTeaching: true, outcome: "" });
   const tally = await attempt(describeLesson(message.title, label), () =>
-    post(label ? "learn" : "forget", { label }, message.body));
+    post(label ? "learn" : "forget", { label, undo }, message.body));
   const outcome = tally ? record(message.earlier, tally) : "";
   await Promise.all([fetchDetails(), fetchLabel(), refreshStatus()]);
   if (outcome && state.shown !== message) notify(`${quoted(message.title)}: ${outcome}`);
@@ -111,7 +111,7 @@ function undo() {
   relabel(label, (earlier) => {
     earlier.pop();
     return label ? `Undone: it is ${LABELS[label]} again.` : "Undone.";
-  });
+  }, true);
 }
 
 $("form").addEventListener("submit", (event) => {

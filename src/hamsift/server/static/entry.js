@@ -54,7 +54,7 @@ export class Entry {
   teach(label) {
     this.#change(describeLesson(this.#title, label), async () => {
       const before = labelBefore(await this.#relabel(label), label);
-      return before === label ? null : () => this.#relabel(before);
+      return before === label ? null : () => this.#relabel(before, true);
     });
   }
 
@@ -107,9 +107,9 @@ export class Entry {
     });
   }
 
-  async #relabel(label) {
+  async #relabel(label, undo = null) {
     const route = label ? "history/learn" : "history/forget";
-    const { entry, ...tally } = await post(route, { number: this.#entry.number, label });
+    const { entry, ...tally } = await post(route, { number: this.#entry.number, label, undo });
     this.#entry = entry ?? this.#entry;
     refreshStatus();
     this.#onTaught();
