@@ -5,10 +5,11 @@ from __future__ import annotations
 from itertools import repeat
 
 from hamsift.message import Message, WordCounts, read
+from hamsift.model.advice import Adviser
 from hamsift.model.blend import Blend
 from hamsift.model.calibration import HAM_CUT, NEVER, refit_is_due
-from hamsift.model.layers import Layer, beside_starter, starter_share, user_gain
-from hamsift.model.parameters import ONE_CLASS_SLOPE, STARTER_CALIBRATES_ABOVE
+from hamsift.model.layers import Layer, starter_share, user_gain
+from hamsift.model.parameters import ONE_CLASS_SLOPE
 from hamsift.model.scoring import contributions, raw_score
 from hamsift.model.windows import deciding
 from hamsift.senders import origin_of
@@ -45,23 +46,12 @@ class Scorer:
 
     def __init__(self, layers: Sequence[Layer], false_positive_rate: float) -> None:
         self.layers = layers
-        self._taught = site, *users = [layer for layer in layers if not layer.is_starter]
-        personal = [user.scaled() for user in users]
-        self._blend = self._own = Blend([site.scaled(), *personal])
-        ham, spam = map(sum, zip(*[layer.counts.lessons for layer in self._taught], strict=True))
-        # Users mostly teach mistakes, which calibrate badly, but some teach more than the site.
-        self._own_calibration = max(self._taught, key=lambda it: min(it.counts.lessons)).calibration
-        self._own_lessons = ham, spam
-        self.calibration = self._own_calibration
-        self.starter_share = left = starter_share(ham, spam) if layers[0].is_starter else 0.0
-        if left:
-            starter, factors = layers[0], beside_starter(ham, spam)
-            self._blend = Blend([starter.scaled(left, left), site.scaled(*factors), *personal])
-            ham = round(ham * factors[0]) + round(left * starter.counts.lessons[0])
-            spam = round(spam * factors[1]) + round(left * starter.counts.lessons[1])
+        self._taught = taught = [layer for layer in layers if not layer.is_starter]
+        self._blend = Blend([layer.scaled() for layer in taught])
+        ham, spam = map(sum, zip(*[layer.counts.lessons for layer in taught], strict=True))
         self.lessons: tuple[int, int] = ham, spam
-        if left > STARTER_CALIBRATES_ABOVE:
-            self.calibration, (ham, spam) = starter.calibration, starter.counts.lessons
+        # Users mostly teach mistakes, which calibrate badly, but some teach more than the site.
+        self.calibration = max(taught, key=lambda it: min(it.counts.lessons)).calibration
         self.spam_cut = self.calibration.spam_cut(false_positive_rate, ham, spam)
         if ham and spam:
             self.slope, self.bias = self.calibration.slope, self.calibration.bias
@@ -69,6 +59,11 @@ class Scorer:
         else:
             self.slope, self.bias, self.ham_cut = ONE_CLASS_SLOPE, 0.0, -NEVER
         self._raw_cut = (self.spam_cut - self.bias) / self.slope
+        self._is_ready = self.spam_cut < NEVER
+        self.starter_share = left = starter_share(ham, spam) if layers[0].is_starter else 0.0
+        self._adviser = Adviser(layers, left, false_positive_rate) if left else None
+        if self._adviser and not self._is_ready:
+            self.bias, self.ham_cut, self.spam_cut = 0.0, HAM_CUT, self._adviser.spam_cut
 
     @classmethod
     def fitted(
@@ -96,25 +91,25 @@ class Scorer:
 
         site, *users = self._taught
         gain = user_gain(site, sum(users[0].counts.lessons)) if users else 1
-        return Weigher(self._own_calibration, gain, doubts=not users)
+        return Weigher(self.calibration, gain, doubts=not users)
 
     def weight_on_arrival(self, vector: bytes, spam: bool, among: int = 1) -> int:
         """The weight, until the next refit, of one among so many new lessons of the last layer."""
         # A teacher's word is taken for a few lessons at a time, and not while a refit is overdue.
         layer = self._taught[-1]
         credit = 0 if refit_is_due(layer.calibration, layer.counts.totals, 1) else 1 / among
-        return self._weigher().on_arrival(raw_score(self._own, vector), spam, len(vector), credit)
+        return self._weigher().on_arrival(raw_score(self._blend, vector), spam, len(vector), credit)
 
     def belief(self, vector: bytes, spam: bool, weight: int) -> float:
         """The probability that a stored lesson of the last layer has the right label."""
-        return self._weigher().belief(raw_score(self._own, vector, spam, weight), spam)
+        return self._weigher().belief(raw_score(self._blend, vector, spam, weight), spam)
 
     def health(self) -> dict[str, Any]:
         """The estimated share of wrong labels, if known, and whether the ham is too narrow."""
-        fitted = self._own_calibration
+        fitted = self.calibration
         return {
             "wrong_share": fitted.wrong_share(),
-            "narrow_ham": fitted.is_narrow(*self._own_lessons),
+            "narrow_ham": fitted.is_narrow(*self.lessons),
         }
 
     def classify(self, content: Content) -> Verdict:
@@ -123,6 +118,20 @@ class Scorer:
         return self.rules.judge(verdict, origin_of(message)) if self.rules else verdict
 
     def judge(self, vector: bytes) -> Verdict:
+        return self._decided(vector)[0] if self._adviser else self._own_verdict(vector)
+
+    def _decided(self, vector: bytes) -> tuple[Verdict, Adviser | None]:
+        """The verdict, and the adviser if it is theirs. The lessons decide whatever they can."""
+        if self._adviser and not self._is_ready:
+            return self._adviser.judge(vector), self._adviser
+        own = self._own_verdict(vector)
+        if self._adviser and own.label == "unsure":
+            advice = self._adviser.judge(vector)
+            if advice.label != "unsure":
+                return advice, self._adviser
+        return own, None
+
+    def _own_verdict(self, vector: bytes) -> Verdict:
         score = self.slope * deciding(self._blend, vector, self._raw_cut)[0] + self.bias
         # Of a text in a script that it has never seen, a model reads only the punctuation.
         if self.ham_cut <= score <= self.spam_cut or self._blend.has_unseen(vector, SCRIPT):
@@ -146,6 +155,8 @@ class Scorer:
 
     def _parts(self, vector: bytes, most: int) -> tuple[float, dict[int, float]]:
         """The bias and the contributions. If a window decides, they are that window's."""
+        if self._adviser and (adviser := self._decided(vector)[1]):
+            return 0.0, adviser.contributions(vector, most)
         _, summed, handicap = deciding(self._blend, vector, self._raw_cut)
         parts = contributions(self._blend, summed, most)
         bias = self.bias - self.slope * handicap

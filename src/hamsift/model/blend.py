@@ -49,19 +49,23 @@ class Blend:
     def __reduce__(self) -> tuple[object, ...]:
         return Blend, (self.parts,)
 
-    def has_unseen(self, vector: bytes, field: size_t) -> bool:
-        """Whether a token of this field is in no lesson, although most lessons hold the field."""
+    def seen_share(self, vector: bytes, field: size_t) -> float:
+        """The share of this field's tokens that are in some lesson. It is 1 if there are none."""
         words: p_uint = words_of(vector)
         if field >= words[0] or not words[1 + field]:
-            return False
+            return 1
         keys: p_uint = hashes_of(words)
         index: size_t
         for index in range(field):
             keys += words[1 + index]
         view = View(0, 0, 0, 0, 0)
         found: Sum = self.evidence(keys, words[1 + field], cython.address(view))
+        return cython.cast(double, found.seen) / found.tokens
+
+    def has_unseen(self, vector: bytes, field: size_t) -> bool:
+        """Whether a token of this field is in no lesson, although most lessons hold the field."""
         held: double = self.field_mass[field][0] + self.field_mass[field][1]
-        return found.seen < found.tokens and 2 * held > self.mass[0] + self.mass[1]
+        return 2 * held > self.mass[0] + self.mass[1] and self.seen_share(vector, field) < 1
 
     def view(self, vector: p_uint, spam: bint, weight: double, views: cython.pointer[View]) -> void:
         """Fill in a view for each field, with the message's `weight` left out of the last table."""
