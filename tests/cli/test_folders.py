@@ -90,3 +90,14 @@ def test_ones_own_sent_mail_counts_without_a_user(hamsift, taught, save_mbox):
     assert hamsift("learn", "mail/ann/.Sent").returncode == 0
     assert rule(1) == rule(2) == rule(3) == rule(4, "ann") == "correspondent"
     assert rule(4) is None
+
+
+def test_sent_mail_at_a_site_is_trusted_for_its_writer_alone(hamsift, taught, save_mbox):
+    takeout = save_mbox("all", [b"X-Gmail-Labels: Sent\n" + sent(1)])
+    assert b"for the user ann" in hamsift("learn", takeout, "--by", "ann").stderr
+    save(Path.home() / "Maildir/.Sent", [sent(2)])
+    save(Path(f"{Path.home()}2/Maildir/.Sent"), [sent(3)])
+    homes = [f"{Path.home()}{suffix}/Maildir/.Sent" for suffix in ("", "2")]
+    assert hamsift("learn", "--maildirs", *homes).returncode == 0
+    assert rule(1, "ann") == rule(2, Path.home().name) == "correspondent"
+    assert rule(1, "bob") is rule(2, "bob") is None

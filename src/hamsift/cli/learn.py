@@ -90,7 +90,7 @@ def run(args: Namespace) -> int:
         options.open_cluster(args) as cluster,
         inputs.Work("Learning", paths, args.jobs, cluster) as work,
     ):
-        left_out, doubts = LeftOut(filter), Doubts()
+        left_out, doubts = LeftOut(filter, args.by, paths), Doubts()
         prepare = partial(bulk.each, partial(_lesson, args.by))
         made = work.results(prepare, chain.from_iterable(found))
         lessons = doubts.passing(_lessons_among(made, left_out))

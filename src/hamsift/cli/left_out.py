@@ -22,8 +22,11 @@ def trimmed(record: Record) -> Record:
 
 
 class LeftOut:
-    def __init__(self, filter: Filter) -> None:
+    def __init__(self, filter: Filter, teacher: str | None, paths: list[str]) -> None:
         self._filter = filter
+        self._teacher = teacher or None
+        self._paths = paths
+        self._owners: set[str | None] = set()
         self._sent: dict[str | None, list[bytes]] = {}
         self.roles: Counter[str] = Counter()
         self.trusted = 0  # sent mails whose recipients are now trusted
@@ -37,17 +40,24 @@ class LeftOut:
                 self.store()
 
     def store(self) -> None:
-        # One's own Maildir is for one's own model, which is asked without a user's name.
-        oneself = os.path.basename(os.path.expanduser("~"))
         while self._sent:
             user, headers = self._sent.popitem()
-            owner = None if user == oneself else user
+            self._owners.add(owner := self._owner(user))
             self.trusted += self._filter.senders.learn_sent_many(headers, owner)
+
+    def _owner(self, user: str | None) -> str | None:
+        """Mail from one's home alone is for one's own model, which is asked without a user."""
+        home = os.path.join(os.path.abspath(os.path.expanduser("~")), "")
+        is_at_home = all(f"{os.path.abspath(path)}/".startswith(home) for path in self._paths)
+        is_oneself = is_at_home and user == os.path.basename(home[:-1])
+        return self._teacher if is_oneself or user is None else user
 
     def report(self, hint: str) -> list[str]:
         kinds = ", ".join(f"{role} ({count:,})" for role, count in self.roles.most_common())
         lines = [f"left out what its source calls {kinds}{hint}"] if kinds else []
         if self.trusted:
             mails = "1 sent mail" if self.trusted == 1 else f"{self.trusted:,} sent mails"
-            lines.append(f"the recipients of {mails} are now trusted senders")
+            owner, *others = self._owners
+            whose = "" if others else f" for the user {owner}" if owner else " for everyone"
+            lines.append(f"the recipients of {mails} are now trusted senders{whose}")
         return lines
