@@ -123,10 +123,10 @@ class Scorer:
     def _decided(self, vector: bytes) -> tuple[Verdict, Adviser | None]:
         """The verdict, and the adviser if it is theirs. The lessons decide whatever they can."""
         if self._adviser and not self._is_ready:
-            return self._adviser.judge(vector), self._adviser
+            return self._adviser.judge(vector, recalls=True), self._adviser
         own = self._own_verdict(vector)
         if self._adviser and own.label == "unsure":
-            advice = self._adviser.judge(vector)
+            advice = self._adviser.judge(vector, recalls=False)
             if advice.label != "unsure":
                 return advice, self._adviser
         return own, None

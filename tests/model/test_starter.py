@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hamsift import Filter, ModelError, starter
+from hamsift import Filter, ModelError, starter, words
 from hamsift.model.parameters import STARTER_GONE_AT
 from hamsift.sources import records
 
@@ -77,6 +77,12 @@ def test_it_reads_no_headers_and_no_markup():
     with Filter() as model:
         marked_up = model.classify(mail(f'<table><td style="color: red">{NOTE}', headers))
         assert marked_up.score == pytest.approx(model.classify(mail(NOTE)).score)
+
+
+def test_it_lists_its_strongest_words():
+    with Filter() as model:
+        found = words.strongest(model.scorer(), [SCAM, NOTE], 20)
+    assert {("prize", "spam"), ("meeting", "ham")} <= {(it.word, it.label) for it in found}
 
 
 def test_no_other_model_leans_on_it(tmp_path):

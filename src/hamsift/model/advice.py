@@ -45,14 +45,16 @@ class Adviser:
         strictness = STRICTNESS * log(USUAL_RATE / false_positive_rate)
         self.spam_cut = max(STARTER_SPAM_CUT + strictness, 0)
 
-    def judge(self, vector: bytes) -> Verdict:
+    def judge(self, vector: bytes, *, recalls: bool) -> Verdict:
+        """`recalls` is for lessons that are too few to give a verdict even on their own copies."""
         score = STARTER_SLOPE * raw_score(self._together, vector)
-        if HAM_CUT <= score <= self.spam_cut or len(by_field(vector)[PAIRS]) < FEWEST_ADVISED_PAIRS:
+        if HAM_CUT <= score <= self.spam_cut or len(_hashes(vector, PAIRS)) < FEWEST_ADVISED_PAIRS:
             return Verdict("unsure", score)
-        if score > 0 and (self._is_spam(vector) or _repeats(self._taught_spam, vector)):
-            return Verdict("spam", score)
-        if score < 0 and (self._is_ham(vector) or _repeats(self._taught_ham, vector)):
-            return Verdict("ham", score)
+        is_spam = score > 0
+        agrees = self._is_spam(vector) if is_spam else self._is_ham(vector)
+        taught = self._taught_spam if is_spam else self._taught_ham
+        if agrees or (recalls and taught.seen_share(vector, PAIRS) >= TAUGHT_PAIRS):
+            return Verdict("spam" if is_spam else "ham", score)
         return Verdict("unsure", score)
 
     def contributions(self, vector: bytes, most: int) -> dict[int, float]:
@@ -72,6 +74,11 @@ class Adviser:
         return score < HAM_CUT and _is_familiar(self._starter, vector)
 
 
+def _hashes(vector: bytes, field: int) -> Sequence[int]:
+    fields = by_field(vector)
+    return fields[field] if field < len(fields) else ()
+
+
 def _is_familiar(blend: Blend, vector: bytes) -> bool:
     return (
         blend.seen_share(vector, WORDS) >= FAMILIAR_WORDS
@@ -79,13 +86,9 @@ def _is_familiar(blend: Blend, vector: bytes) -> bool:
     )
 
 
-def _repeats(taught: Blend, vector: bytes) -> bool:
-    return taught.seen_share(vector, PAIRS) >= TAUGHT_PAIRS
-
-
 def _is_bulk(vector: bytes) -> bool:
-    return not _UNSUBSCRIBE_TOKENS.isdisjoint(by_field(vector)[HEADER])
+    return not _UNSUBSCRIBE_TOKENS.isdisjoint(_hashes(vector, HEADER))
 
 
 _BULK_MAIL = Message(True, "", "", [("list-unsubscribe", "mailto http https")], [], [], "")
-_UNSUBSCRIBE_TOKENS = set(by_field(tokenise(_BULK_MAIL))[HEADER])
+_UNSUBSCRIBE_TOKENS = set(_hashes(tokenise(_BULK_MAIL), HEADER))
