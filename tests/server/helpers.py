@@ -29,6 +29,11 @@ def mail(label, seed, *, extra="", body=None):
     ).encode()
 
 
+def newsletter(issue):
+    """Good mail that some users would rather not get."""
+    return mail("ham", issue, body=f"Allotment gazette {issue}: seed swap, {text('ham', 1)}")
+
+
 SPAM, HAM = mail("spam", 1000), mail("ham", 1000)
 FORGED = "X-Spam-Flag: YES\r\nx-spam-status: Yes, forged\r\nX-Spam-Status: Yes,\r\n\tforged\r\n"
 

@@ -42,7 +42,7 @@ def user(request):
 def test_a_rescued_mail_teaches_and_its_like_reaches_the_inbox(host, lessons, user):
     def newsletter(issue):
         news = "Allotment society gazette: seed swap, compost rota and the marrow show, issue"
-        raw = mail("spam", issue, body=f"{news} {issue}. {text('spam', 3)[:60]}")
+        raw = mail("spam", issue, body=f"{news} {issue}. {text('spam', 3)}")
         return re.sub(rb"sender\d@spam", b"gazette@allotment", raw)
 
     spam, ham = lessons()

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
-from server.helpers import SPAM, inserted, mail, text
+from server.helpers import SPAM, inserted, mail, newsletter, text
 
 from hamsift.filter import Filter
 
@@ -17,9 +17,6 @@ def verdict(server, user):
 
 
 def test_a_users_model_is_a_layer_from_its_first_lesson(serve, users):
-    def newsletter(issue):
-        return mail("ham", issue, body=f"Allotment gazette {issue}: seed swap, {text('ham', 1)}")
-
     def scores(user):
         mails = newsletter(99), mail("ham", 99, body="review patch draft"), SPAM
         return [server.http(f"/v1/classify?user={user}", raw)[1]["score"] for raw in mails]
