@@ -14,7 +14,7 @@ from hamsift.model.scoring import contributions, raw_score
 from hamsift.model.windows import deciding
 from hamsift.senders import origin_of
 from hamsift.tokens import describe, tokenise
-from hamsift.tokens.fields import FIELDS, lone_vector
+from hamsift.tokens.fields import lone_vector
 from hamsift.verdict import Evidence, Explanation, Verdict
 
 TYPE_CHECKING = False
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from hamsift.store.lesson import Lesson
 
 __all__ = ["Layer", "Scorer", "readable"]
-
-SCRIPT = FIELDS["script"]
 
 
 def readable(content: Content | Message) -> Message | WordCounts:
@@ -133,8 +131,7 @@ class Scorer:
 
     def _own_verdict(self, vector: bytes) -> Verdict:
         score = self.slope * deciding(self._blend, vector, self._raw_cut)[0] + self.bias
-        # Of a text in a script that it has never seen, a model reads only the punctuation.
-        if self.ham_cut <= score <= self.spam_cut or self._blend.has_unseen(vector, SCRIPT):
+        if self.ham_cut <= score <= self.spam_cut or self._blend.cannot_read(vector):
             return Verdict("unsure", score)
         return Verdict("spam" if score > self.spam_cut else "ham", score)
 

@@ -96,7 +96,7 @@ def test_only_bare_texts_give_character_runs():
 
 def test_word_counts_give_their_words():
     found = describe(WordCounts("1", {"win": 3, "never": 0}))
-    assert [name for *name, _ in found] == [["body", "win"]]
+    assert [name for *name, _ in found] == [["body", "win"], ["script", "latin"]]
 
 
 def test_a_long_text_loses_no_word_or_pair():

@@ -152,6 +152,16 @@ def test_a_text_in_a_script_that_was_never_taught_is_unsure(text):
         assert model.classify(text).label == label
 
 
+def test_mail_teaches_a_script_too_and_is_judged_in_any():
+    with taught(
+        (f"Subject: hi\n\n{text}".encode(), label) for text, label in lessons(100)
+    ) as model:
+        assert model.classify(WORDS["ham"]).label == "ham"
+        foreign = f"{WORDS['ham']} {'привет ' * 20}"
+        assert model.classify(foreign).label == "unsure"
+        assert model.classify(f"Subject: hi\n\n{foreign}".encode()).label == "ham"
+
+
 def test_a_few_foreign_letters_or_none_at_all_do_not_make_it_unsure(model):
     assert model.classify(f"{WORDS['spam']} café 免 приз").label == "spam"
     assert not [it for it in describe(read("12:30 :-)")) if it[0] == "script"]

@@ -17,6 +17,8 @@ SMOOTHING = cython.declare(double, parameters.SMOOTHING * parameters.WEIGHT_ONE)
 TOKEN_LEVELLING = cython.declare(double, parameters.TOKEN_LEVELLING)
 LESSON_LEVELLING = cython.declare(double, parameters.LESSON_LEVELLING)
 MOST_FIELDS = cython.declare(size_t, fields.MOST_FIELDS)
+SCRIPT = cython.declare(size_t, fields.FIELDS["script"])
+MARKUP = cython.declare(size_t, fields.FIELDS["markup"])  # every mail has some
 MOST_LAYERS = 3
 RUN = cython.declare(size_t, 32)  # tokens whose odds multiply without overflow: one logarithm
 
@@ -62,10 +64,14 @@ class Blend:
         found: Sum = self.evidence(keys, words[1 + field], cython.address(view))
         return cython.cast(double, found.seen) / found.tokens
 
-    def has_unseen(self, vector: bytes, field: size_t) -> bool:
-        """Whether a token of this field is in no lesson, although most lessons hold the field."""
-        held: double = self.field_mass[field][0] + self.field_mass[field][1]
-        return 2 * held > self.mass[0] + self.mass[1] and self.seen_share(vector, field) < 1
+    def cannot_read(self, vector: bytes) -> bool:
+        """Whether this is a bare text in a script that no lesson has. A mail has its headers."""
+        words: p_uint = words_of(vector)
+        if words[0] <= SCRIPT or words[1 + MARKUP]:
+            return False
+        # Older lessons do not say what script they are in.
+        held: double = self.field_mass[SCRIPT][0] + self.field_mass[SCRIPT][1]
+        return 2 * held > self.mass[0] + self.mass[1] and self.seen_share(vector, SCRIPT) < 1
 
     def view(self, vector: p_uint, spam: bint, weight: double, views: cython.pointer[View]) -> void:
         """Fill in a view for each field, with the message's `weight` left out of the last table."""

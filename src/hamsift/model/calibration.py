@@ -98,8 +98,9 @@ class Calibration:
         if min(hams, spams) < FEWEST_LESSONS or self.is_narrow(hams, spams):
             return NEVER
         strictness = STRICTNESS * log(USUAL_RATE / rate)
-        distinct = hams * self.distinct_ham
-        skew = max(0, log(spams * self.distinct_spam / distinct))
+        # Near copies mislead where the ham has more of them than the spam.
+        distinct = hams * min(self.distinct_ham / self.distinct_spam, 1)
+        skew = max(0, log(spams / distinct))
         safe = SAFE_SCORE + SAFE_MARGIN / distinct + SAFE_SKEW * skew + strictness
         cut = self.slope * safe + self.bias
         if self.cuts and hams >= STALE_HAM * self.hams:

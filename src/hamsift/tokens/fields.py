@@ -26,7 +26,7 @@ FIELDS = {
     "shape-gram": 12,  # runs of four characters as shapes
     "field": 13,  # the words and addresses in a record's fields, under the field's name
     "sender": 14,  # its address and display name, and whether other headers agree with it
-    "script": 15,  # Latin, Cyrillic and so on, in bare texts
+    "script": 15,  # Latin, Cyrillic and so on
 }
 MOST_FIELDS = 32  # the size of the arrays in compiled modules
 SCHEME_1_FIELDS = 13

@@ -57,12 +57,15 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
     if named is not None:
         bag.ask_for_names(named)
     if isinstance(message, WordCounts):
-        _add_whole(bag, BODY, [word for word, count in message.counts.items() if count])
+        words = [word for word, count in message.counts.items() if count]
+        _add_whole(bag, BODY, words)
+        _add_whole(bag, SCRIPT, scripts_of("".join(words)))
         return bag
     text: str = message.text
     add_prose(bag, BODY, text, OPENING)
     add_shapes(bag, SHAPE, "", text, 8)
     add_measures(bag, MEASURE, text)
+    _add_whole(bag, SCRIPT, scripts_of(text))
     for link in message.links:
         add_terms(bag, LINK, "link", link, _useful_length(link))
     if message.fields:
@@ -70,7 +73,6 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
     if not message.is_mail:
         # A bare text has little else to go on. Mail gains nothing from them.
         add_grams(bag, GRAM, SHAPE_GRAM, text)
-        _add_whole(bag, SCRIPT, scripts_of(text))
         return bag
     add_prose(bag, SUBJECT, message.subject)
     _add_headers(bag, message.headers, message.sender)
