@@ -78,7 +78,11 @@ class Blend:
         own = cython.declare(double[2])
         own[0] = own[1] = 0
         own[spam] = weight * self.factors[self.count - 1][spam]
-        ratio: double = self.class_ratio(own, vector + length_of(vector) - hashes_of(vector))
+        tokens: size_t = vector + length_of(vector) - hashes_of(vector)
+        part: size_t
+        for part in range(0 if self.is_located else self.count):
+            cython.cast(Counts, self.tables[part]).warm(hashes_of(vector), tokens)
+        ratio: double = self.class_ratio(own, tokens)
         ham_scale: double = (1 + ratio) / 2 / SMOOTHING
         spam_scale: double = ham_scale / ratio
         field: size_t

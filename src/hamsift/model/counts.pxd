@@ -2,6 +2,9 @@
 
 cimport cython
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch" (const void* address) nogil
+
 cdef struct Slot:
     unsigned int key
     unsigned int row
@@ -26,9 +29,11 @@ cdef class Counts:
     cdef Totals sums
 
     cpdef int reserve(self, size_t tokens) except -1
+    cdef size_t home(self, unsigned int key) noexcept nogil
     cdef size_t find(self, unsigned int key) noexcept nogil
     cdef unsigned int claim(self, unsigned int key) noexcept nogil
-    cdef void warm(self, unsigned int* keys, size_t count, size_t stride) noexcept nogil
+    cdef void warm_slots(self, unsigned int* keys, size_t count, size_t stride) noexcept nogil
+    cdef void warm(self, unsigned int* keys, size_t count) noexcept nogil
     cdef void find_rows(self, unsigned int* keys, size_t count, unsigned int* rows) noexcept nogil
     cdef void add_rows(self, unsigned int* located, bint spam, long long weight) noexcept nogil
     cdef void deal(self, int bits, size_t* sizes, unsigned int** cursors) noexcept nogil

@@ -17,6 +17,7 @@ import cython
 from cython import bint, longlong, p_char, p_int, p_longlong, p_uint, size_t, uint, void
 from cython.cimports.cpython.buffer import PyBuffer_Release, PyObject_GetBuffer
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.hamsift.model.counts import prefetch
 from cython.cimports.libc.string import memcpy
 
 from hamsift.errors import ModelError
@@ -29,6 +30,7 @@ TOTALS = cython.declare(size_t, 6 + 2 * fields.MOST_FIELDS)
 # Unknown to senders, so that no choice of words can crowd one part of the table.
 SCATTER = cython.declare(uint, int.from_bytes(os.urandom(4)) | 1)
 CHECKSUM_FACTOR = cython.declare(uint, 0x9E3779B1)
+MOST_WARMED = cython.declare(size_t, 4000)  # tokens; more would push the first out of the cache
 HUGE_PAGE = 2 << 20
 
 
@@ -69,6 +71,14 @@ def checksum(block: bytes) -> uint:
     for index in range(1, len(block) // 4):
         total += words[index] * (index * CHECKSUM_FACTOR | 1)
     return total
+
+
+@cython.cfunc
+def _checked_block(block: bytes) -> p_uint:
+    words = cython.cast(p_uint, PyBytes_AS_STRING(block))
+    if len(block) % RECORD_BYTES != 4 or words[0] != checksum(block):
+        raise ModelError("the model's counts are damaged")
+    return words
 
 
 def _zeros(size: int) -> bytearray | mmap.mmap:
@@ -156,10 +166,13 @@ class Counts:
         self.memory = memory
         return 0
 
+    def home(self, key: uint) -> size_t:
+        return cython.cast(uint, key * SCATTER) >> (32 - self.bits)
+
     def find(self, key: uint) -> size_t:
         """The key's slot, or the free one where it belongs."""
         mask: size_t = (cython.cast(size_t, 1) << self.bits) - 1
-        index: size_t = cython.cast(uint, key * SCATTER) >> (32 - self.bits)
+        index: size_t = self.home(key)
         # The first step on is taken too often to be predicted, so it is no branch.
         index = (index + (min(self.slots[index].row, self.slots[index].key ^ key) != 0)) & mask
         while min(self.slots[index].row, self.slots[index].key ^ key):
@@ -175,16 +188,21 @@ class Counts:
         self.rows += is_new
         return slot.row
 
-    def warm(self, keys: p_uint, count: size_t, stride: size_t) -> void:
+    def warm_slots(self, keys: p_uint, count: size_t, stride: size_t) -> void:
         """Fetch the keys' slots into the cache all at once, which `find` does one at a time."""
-        slots = cython.cast(cython.pointer[cython.volatile[uint]], self.slots)
         index: size_t
-        for index in range(count):
-            home: size_t = cython.cast(uint, keys[index * stride] * SCATTER) >> (32 - self.bits)
-            _: uint = slots[2 * home]
+        for index in range(min(count, MOST_WARMED)):
+            prefetch(self.slots + self.home(keys[index * stride]))
+
+    def warm(self, keys: p_uint, count: size_t) -> void:
+        """Fetch their counts too. A key that is not in its first slot is left to chance."""
+        self.warm_slots(keys, count, 1)
+        index: size_t
+        for index in range(min(count, MOST_WARMED)):
+            row: size_t = self.slots[self.home(keys[index])].row
+            prefetch(self.table + 2 * row)
 
     def find_rows(self, keys: p_uint, count: size_t, rows: p_uint) -> void:
-        self.warm(keys, count, 1)
         index: size_t
         for index in range(count):
             rows[index] = self.slots[self.find(keys[index])].row
@@ -200,7 +218,7 @@ class Counts:
             keys: p_uint = hashes_of(vector)
             count: size_t = following - keys
             self.reserve(count)
-            self.warm(keys, count, 1)
+            self.warm_slots(keys, count, 1)
             for index in range(count):
                 keys[index] = self.claim(keys[index])
             vector = following
@@ -290,16 +308,24 @@ class Counts:
 
     def add_block(self, block: bytes) -> None:
         """Add what `pack` made. Totals are not part of it."""
-        words = cython.cast(p_uint, PyBytes_AS_STRING(block))
-        if len(block) % RECORD_BYTES != 4 or words[0] != checksum(block):
-            raise ModelError("the model's counts are damaged")
+        words: p_uint = _checked_block(block)
         self.reserve(len(block) // RECORD_BYTES)
-        self.warm(words + 1, min(len(block) // 12, 1000), 3)
+        self.warm_slots(words + 1, len(block) // RECORD_BYTES, 3)
         index: size_t
         for index in range(1, len(block) // 4, 3):
             row: size_t = self.claim(words[index])
             self.table[2 * row] += words[index + 1]
             self.table[2 * row + 1] += words[index + 2]
+
+    def add_located_from(self, block: bytes) -> None:
+        """Like `add_block`, for only the tokens that `locate` has given a row."""
+        words: p_uint = _checked_block(block)
+        index: size_t
+        for index in range(1, len(block) // 4, 3):
+            row: size_t = self.slots[self.find(words[index])].row
+            if row:
+                self.table[2 * row] += words[index + 1]
+                self.table[2 * row + 1] += words[index + 2]
 
 
 def blocks_needed(vector: bytes, bits: cython.int) -> set[int]:
