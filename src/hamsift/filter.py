@@ -377,14 +377,16 @@ class Filter:
 
     def status(self) -> dict[str, Any]:
         snapshots = self._mirror.snapshots(NO_TOKENS)
-        is_small = snapshots[-1].state.folded_tokens < EXACT_TOKEN_COUNT_BELOW
-        *_, own = snapshots = self._mirror.snapshots() if is_small else snapshots
+        state = snapshots[-1].state
+        is_counted = state.folded_tokens and state.folded == state.version
+        must_count = not is_counted and state.folded_tokens < EXACT_TOKEN_COUNT_BELOW
+        *_, own = snapshots = self._mirror.snapshots() if must_count else snapshots
         return self._mirror.answer(
             lambda scorer: {
                 "model": self.location,
                 "spam": own.state.totals[1],
                 "ham": own.state.totals[0],
-                "tokens": len(own.counts) if is_small else own.state.folded_tokens,
+                "tokens": len(own.counts) if must_count else own.state.folded_tokens,
                 "format": own.state.format,
                 "starter_share": scorer.starter_share,
                 "spam_cut": probability(scorer.spam_cut),

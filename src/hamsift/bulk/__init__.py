@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     Result = TypeVar("Result")
 
-LARGE_BYTES = 2 * 1024 * 1024  # below this, forking costs more than it saves
+LARGE_BYTES = 512 * 1024  # below this, forking costs more than it saves, even on short texts
 NO_LABEL = "no label: give unlabelled messages after --spam or --ham"
 
 

@@ -10,6 +10,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 
 from hamsift.errors import HamsiftError
 
@@ -21,19 +22,30 @@ PIPE_CLOSED = 141
 
 
 def main(argv: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if argv is None else argv
-    if arguments[:1] == ["filter"]:
-        from hamsift.cli import filter
-
-        status = filter.main(arguments)
-    else:
-        status = _run(arguments)
-    if argv is None:
-        gc.freeze()  # collecting garbage on the way out takes a tenth of a short run
+    """Without `argv` the process is the command's own, and is spared some housekeeping."""
+    if argv is not None:
+        return _filter(argv) if argv[:1] == ["filter"] else _run(argv)
+    # Imports make many objects and no garbage. Looking for some is a tenth of a short run.
+    gc.disable()
+    if sys.argv[1:2] == ["filter"]:
+        os._exit(_filter(sys.argv[1:]))  # all is written and closed, and the mail is waiting
+    status = _run(sys.argv[1:], once_imported=_resume_collecting)
+    gc.freeze()
     return status
 
 
-def _run(arguments: list[str]) -> int:
+def _resume_collecting() -> None:
+    gc.freeze()
+    gc.enable()
+
+
+def _filter(arguments: list[str]) -> int:
+    from hamsift.cli import filter
+
+    return filter.main(arguments)
+
+
+def _run(arguments: list[str], once_imported: Callable[[], None] = lambda: None) -> int:
     from hamsift.cli.output import warn
     from hamsift.cli.parser import parse
 
@@ -43,6 +55,7 @@ def _run(arguments: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         args = parse(arguments)
+        once_imported()
         status: int = args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:

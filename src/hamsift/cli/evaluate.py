@@ -14,19 +14,17 @@ from __future__ import annotations
 
 import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain, groupby
+from typing import TYPE_CHECKING, Any
 
 from hamsift import bulk, settings
 from hamsift.cli import PARTLY_DONE, inputs, options, output
 from hamsift.errors import InputError, MissingExtraError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
     from hamsift.dask.cluster import Cluster
     from hamsift.evaluation.examples import Example
     from hamsift.evaluation.trials import Map, Trial

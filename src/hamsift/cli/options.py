@@ -146,21 +146,13 @@ def add_jobs(parser: ArgumentParser) -> None:
 
 def open_cluster(args: Namespace) -> AbstractContextManager[Cluster | None]:
     """The cluster that --scheduler names. Without one, Dask is not imported."""
+    from contextlib import nullcontext
+
     if args.scheduler is None:
-        return _NoCluster()
+        return nullcontext()
     from hamsift.dask.cluster import connect
 
     return connect(args.scheduler)
-
-
-class _NoCluster:
-    """`contextlib.nullcontext`, without the time that it takes to import."""
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *details: object) -> None:
-        pass
 
 
 def count(text: str) -> int:

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from hamsift.message.charset import decode
 from hamsift.sources import kinds, labels
 from hamsift.sources.record import BadRecord, Options, Partition, Record, UnknownLabel
-
-TYPE_CHECKING = False  # importing `typing` would show in the time that `learn` takes
-if TYPE_CHECKING:
-    from typing import Any
-
 
 Key = int | str  # a column's number from 0, or a JSON key
 Column = tuple[str, int]  # its name, and how many columns of that name come before it

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import Any
 
 from hamsift import limits
 from hamsift.errors import InputError
@@ -15,10 +16,6 @@ from hamsift.sources.layout import UNREAD, Column, Layout, Rows
 from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record
 from hamsift.sources.splitter import line_starts
 from hamsift.sources.stream import Stream
-
-TYPE_CHECKING = False  # importing `typing` would show in the time that `learn` takes
-if TYPE_CHECKING:
-    from typing import Any
 
 AROUND_AN_OBJECT = "[], \t\r\n"  # so that an array with one object a line is streamed too
 NOT_AN_OBJECT = 'not a JSON object like {"label": "spam", "text": "..."}'

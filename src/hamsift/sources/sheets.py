@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, starmap
+from typing import Any
 
 from hamsift.errors import InputError
 from hamsift.sources import columns, word_tables
@@ -12,10 +13,6 @@ from hamsift.sources.columns import Table
 from hamsift.sources.layout import UNREAD, Column, Layout, Rows, text_of
 from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record
 from hamsift.sources.rows import Row, Unread
-
-TYPE_CHECKING = False  # importing `typing` would show in the time that `learn` takes
-if TYPE_CHECKING:
-    from typing import Any
 
 SAMPLE_ROWS = 200
 BATCH_ROWS = 2000

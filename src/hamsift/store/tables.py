@@ -12,6 +12,7 @@ All but `create` and `peek` run inside their caller's transaction.
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from hamsift.errors import ModelError
 from hamsift.model.counts import RECORD_BYTES, Counts, blocks_needed
@@ -19,6 +20,8 @@ from hamsift.store.database import Database, Statements, Transaction
 from hamsift.store.schema import FORMAT, TABLES
 from hamsift.store.state import Snapshot, State
 from hamsift.tokens import SCHEME
+
+AddBlock = Callable[[bytes], None]
 
 BUCKET_BYTES = 2048
 JOURNAL_SHARE = 1 / 16
@@ -96,12 +99,19 @@ def read(database: Database, only: bytes | None = None) -> Snapshot:
     """The model, or just enough of it to score the vector `only`."""
     state = read_state(database)
     query, expected = "SELECT block FROM {buckets}", 1 << state.bucket_bits
-    if only is not None:
+    counts = Counts()
+    if only is None:
+        counts.reserve(state.folded_tokens)
+        add = counts.add_block
+    else:
+        counts.locate(only)
+        add = counts.add_located_from
         wanted = blocks_needed(only, state.bucket_bits)
         query += f" WHERE bucket IN ({','.join(map(str, wanted)) or 'NULL'})"
         expected = len(wanted)
-    blocks = _blocks(database, query, expected) + _journal(database, state.folded, state)
-    return Snapshot(state, _summed(database, blocks))
+    _add_blocks(database, add, query, expected)
+    _add_journal(database, add, state.folded, state)
+    return Snapshot(state, counts)
 
 
 def change(database: Database, old: State, new: State) -> bytes | None:
@@ -109,30 +119,28 @@ def change(database: Database, old: State, new: State) -> bytes | None:
     query = "SELECT parent FROM {journal} WHERE version = ?"
     if list(database.rows(query, (old.version + 1,))) != [(old.stamp,)]:
         return None
-    return _summed(database, _journal(database, old.version, new)).pack(0)[0]
+    gained = Counts()
+    _add_journal(database, gained.add_block, old.version, new)
+    return gained.pack(0)[0]
 
 
-def _summed(database: Database, blocks: list[bytes]) -> Counts:
-    counts = Counts()
-    counts.reserve(sum(map(len, blocks)) // RECORD_BYTES)
-    try:
-        for block in blocks:
-            counts.add_block(block)
-    except ModelError:
-        raise database.damage("part of its counts cannot be read") from None
-    return counts
-
-
-def _journal(database: Database, after: int, state: State) -> list[bytes]:
+def _add_journal(database: Database, add: AddBlock, after: int, state: State) -> None:
     query = "SELECT block FROM {journal} WHERE version > ?"
-    return _blocks(database, query, state.version - after, after)
+    _add_blocks(database, add, query, state.version - after, after)
 
 
-def _blocks(database: Database, query: str, expected: int, *parameters: int) -> list[bytes]:
-    blocks = [block for (block,) in database.rows(query, parameters) if type(block) is bytes]
-    if len(blocks) != expected:
+def _add_blocks(
+    database: Database, add: AddBlock, query: str, expected: int, *parameters: int
+) -> None:
+    for (block,) in database.rows(query, parameters):
+        if type(block) is bytes:
+            try:
+                add(block)
+            except ModelError:
+                raise database.damage("part of its counts cannot be read") from None
+            expected -= 1
+    if expected:
         raise database.damage("part of its counts is missing")
-    return blocks
 
 
 def append(database: Database, state: State, change: Counts) -> None:

@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import cython
 from cython import Py_ssize_t, ulonglong
 from cython.cimports.hamsift.tokens.bag import Bag
@@ -13,10 +15,6 @@ from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, 
 from hamsift.message import Message, WordCounts
 from hamsift.tokens.fields import FIELDS, split, trim
 from hamsift.tokens.scripts import scripts_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 BODY = cython.declare(cython.int, FIELDS["body"])
 SUBJECT = cython.declare(cython.int, FIELDS["subject"])
