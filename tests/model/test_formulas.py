@@ -111,6 +111,6 @@ def test_a_refit_gives_the_same_model_when_its_vectors_go_to_a_file(monkeypatch)
             workspace.add(n, bytes([n, n // 3]), bool(n % 2), tokens)
         fitted = refit.fit(workspace)
         counts, weights = workspace.finish({3, 4})
-        results.append((fitted.numbers(), counts.totals, weights))
+        results.append((fitted.numbers(), counts.totals, list(weights)))
     assert results[0] == results[1]
     assert [file.closed for file in files] == [True]

@@ -39,17 +39,25 @@ def of_mail(raw: bytes, parts: list[Part]) -> tuple[bytes, ...]:
     message_id, date = _id_and_date(raw, mail)
     bodies = [_body(part) for part in parts]
     sender, subject, names = _decoded(parts, WESTERN)
-    readings = [(sender, untagged(subject), names), (sender, untagged_in_format_1(subject), names)]
+    now, formerly = untagged(subject), untagged_in_format_1(subject)
+    readings = [(sender, now, names)]
+    if formerly != now:
+        readings.append((sender, formerly, names))
     # Any 8-bit byte or escape reads otherwise in this charset.
     size = len(sender) + len(subject) + len("".join(names))
     if size <= _LONGEST_GUESSED and _decoded(parts, "iso-2022-jp") != (sender, subject, names):
         readings += _guessed_readings(parts, _MOST_HASHED_BYTES // len(raw))
     digests = []
-    for sender, subject, names in dict.fromkeys(readings):
+    for sender, subject, names in _distinct(readings):
         # Blank space goes, as headers may be folded anew.
         head = f"mail:{message_id}\0{sender}\0{date}\0{subject}\0"
         digests.append(_digest(head.replace(" ", "").replace("\t", ""), names, bodies))
-    return tuple(dict.fromkeys(digests))
+    return tuple(_distinct(digests))
+
+
+@cython.cfunc
+def _distinct(items: list) -> list:  # type: ignore[type-arg]
+    return list(dict.fromkeys(items)) if len(items) > 1 else items
 
 
 @cython.cfunc
@@ -76,7 +84,7 @@ def _guessed_readings(
         sender, subject, names = _decoded(parts, guess)
         readings.append((sender, untagged_in_format_1(subject), names))
     readings += [(one[0], other[1], other[2]) for one in readings for other in readings]
-    return list(dict.fromkeys(readings))[:most]
+    return _distinct(readings)[:most]
 
 
 @cython.cfunc
@@ -100,9 +108,10 @@ def _id_and_date(raw: bytes, mail: Part) -> tuple[str, str]:
     date: str = mail.headers.first.get("date", "")
     if mail.headers.is_relayed:
         return message_id, date
-    head = " ".join(raw[: min(mail.headers.body, 10_000)].decode("latin-1").split())
+    head: str = raw[: min(mail.headers.body, 10_000)].decode("latin-1")
     if "(Postfix" not in head:
         return message_id, date
+    head = " ".join(head.split())
     # It writes <time.queue-ID@host>, or <queue-ID@host>, and the date of its Received header.
     queue_id = message_id.partition("@")[0].rpartition(".")[2].lstrip("<")
     is_own_id = f" id {queue_id} " in head or f" id {queue_id};" in head

@@ -95,7 +95,11 @@ _RARER_HEADERS = (
 _HYPHENATED_FORM_FIELDS = (b"e-", b"your-")
 # Nearly all stored mail begins in one of these ways, and then needs no closer look.
 DELIVERED_OPENINGS = (b"Return-Path:", b"Received:", b"Delivered-To:", b"ARC-Seal:")
-_PROGRAM_OPENINGS = (*DELIVERED_OPENINGS, b"From ", b"X-GM-THRID:", b"X-Mozilla-Status:")
+_PROGRAM_OPENINGS = (
+    *DELIVERED_OPENINGS,
+    *(b"From ", b"X-GM-THRID:", b"X-Mozilla-Status:"),
+    *(b"Message-ID:", b"MIME-Version:", b"Content-Type:"),
+)
 _LONGEST_FORM_LINES = 1000
 
 

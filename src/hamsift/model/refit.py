@@ -12,10 +12,10 @@ from abc import ABC, abstractmethod
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from heapq import merge
 from itertools import chain, compress
 from math import fsum
 from operator import sub
-from typing import IO
 
 from hamsift.model.blend import Blend
 from hamsift.model.calibration import Calibration
@@ -42,6 +42,10 @@ from hamsift.model.parameters import (
 from hamsift.model.runs import suspect_runs, wrong_runs
 from hamsift.model.scoring import left_out_scores
 from hamsift.model.weights import Weigher
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO
 
 MEMORY_BYTES = 64 << 20  # of vectors; the rest may go to a file
 
@@ -124,7 +128,8 @@ def _survey(workspace: Workspace) -> Calibration:
     found.hams, found.spams = hams.total(), spams.total()
     found.distinct_ham = _mean(distinct[0], hams)
     found.distinct_spam = _mean(distinct[1], spams)
-    if sizes := sorted(every(block.sizes for block in workspace.blocks)):
+    # Through a counter, lessons of one size share one object.
+    if sizes := sorted(Counter(every(block.sizes for block in workspace.blocks)).elements()):
         found.median_size = sizes[len(sizes) // 2]
     return found
 
@@ -242,22 +247,22 @@ class Workspace(ABC):
         self.count(block, array("i", map(sub, weights, block.weights)))
         block.weights = weights
 
-    def finish(self, gone: set[int]) -> tuple[Counts, dict[int, int]]:
-        """The counts and each lesson's weight, without the lessons forgotten meanwhile."""
-        weights: dict[int, int] = {}
-        spams = 0
+    def finish(self, gone: set[int]) -> tuple[Counts, Iterator[tuple[int, int]]]:
+        """The counts without the lessons forgotten meanwhile, and each number with its weight.
+
+        The numbers rise, if they were added so.
+        """
+        weights = merge(*[zip(it.numbers, it.weights, strict=True) for it in self.blocks])
+        lessons, spams = len(self) - len(gone), 0
         for block in self.blocks:
-            weights.update(zip(block.numbers, block.weights, strict=True))
             spams += block.spam.count(1)
-            if not gone.isdisjoint(block.numbers):
+            if gone and not gone.isdisjoint(block.numbers):
                 lost = [number in gone for number in block.numbers]
                 spams -= sum(compress(block.spam, lost))
                 pairs = zip(block.weights, lost, strict=True)
                 self.count(block, array("i", [-weight * is_lost for weight, is_lost in pairs]))
-        for number in gone:
-            del weights[number]
         counts = self.counts()
-        counts.totals = len(weights) - spams, spams, *counts.totals[2:]
+        counts.totals = lessons - spams, spams, *counts.totals[2:]
         return counts, weights
 
 

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from hamsift.model.calibration import Calibration
 from hamsift.model.parameters import (
@@ -21,6 +20,7 @@ from hamsift.model.parameters import (
     WRONG_RUN_SHARE,
 )
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hamsift.model.refit import Block
 

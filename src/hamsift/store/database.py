@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hamsift.errors import ModelError
 from hamsift.forks import ForkSafe
@@ -82,6 +82,13 @@ class Database(ForkSafe):
             pass
 
     def insert(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        raise NotImplementedError
+
+    def reweigh(self, weights: Iterator[tuple[int, int]]) -> None:
+        """Give each lesson that is still there its weight. They come as rising (number, weight).
+
+        The seal moves by as much as the weight, so a row that was edited stays broken.
+        """
         raise NotImplementedError
 
     def claim_refit(self) -> Claim | None:

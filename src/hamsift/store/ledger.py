@@ -18,6 +18,7 @@ from hamsift.tokens import from_scheme_1, is_sound
 Selection = Callable[[Database], Iterable[tuple[int, Lesson]]]  # some lessons, with their numbers
 
 ROWS_A_STATEMENT = 2000
+_blob = bytearray  # `sqlite3` takes longer to look for an adapter for `bytes` than to store them
 _SELECT = (
     "SELECT number, identity, spam, weight, time, scheme, teacher, automatic, history, seal, "
     "vector FROM {lessons} LEFT JOIN {vectors} USING (number) WHERE "
@@ -89,13 +90,13 @@ def find(
     database: Database, identities: Sequence[bytes], *, as_counted: bool = False
 ) -> Iterator[tuple[int, Lesson]]:
     for start in range(0, len(identities), ROWS_A_STATEMENT):
-        some = identities[start : start + ROWS_A_STATEMENT]
+        some = [*map(_blob, identities[start : start + ROWS_A_STATEMENT])]
         yield from numbered(database, among("identity", some), some, as_counted=as_counted)
 
 
 def count_known(database: Database, identities: Sequence[bytes]) -> int:
     query = "SELECT count(*) FROM {lessons} WHERE " + among("identity", identities)
-    [(count,)] = database.rows(query, identities)
+    [(count,)] = database.rows(query, [*map(_blob, identities)])
     return count
 
 
@@ -105,11 +106,14 @@ def teachers(database: Database) -> list[tuple[str, int, int, int]]:
     return list(database.rows(query))
 
 
-def reweigh(database: Database, weight: int, numbers: Sequence[int]) -> None:
-    # The seal moves by as much as the weight, so a row that was edited stays broken.
-    update = "UPDATE {lessons} SET seal = seal + 2 * (? - weight), weight = ? WHERE "
-    for condition in _listing(numbers):
-        database.execute(update + condition, (weight, weight))
+def missing(database: Database, numbers: Sequence[int]) -> set[int]:
+    """Which of these rising numbers no lesson has."""
+    query = "SELECT number FROM {lessons} WHERE number BETWEEN ? AND ?"
+    gone: set[int] = set()
+    for start in range(0, len(numbers), ROWS_A_STATEMENT):
+        some = numbers[start : start + ROWS_A_STATEMENT]
+        gone |= set(some) - {number for (number,) in database.rows(query, (some[0], some[-1]))}
+    return gone
 
 
 class Edit:
@@ -153,7 +157,7 @@ class Edit:
             database.execute(update + "WHERE number = ?", values)
         if self._added:
             database.insert("lessons", [_row(*item) for item in enumerate(self._added, first)])
-            database.insert("vectors", enumerate([it.vector for it in self._added], first))
+            database.insert("vectors", enumerate((_blob(it.vector) for it in self._added), first))
             self._state.last_lesson += len(self._added)
         changed = bool(self._added or self._removed)
         self._removed, self._added, self._noted = [], [], []
@@ -166,7 +170,7 @@ def _counted(lesson: Lesson) -> tuple[object, ...]:
 
 def _row(number: int, it: Lesson) -> tuple[object, ...]:
     return (
-        number, it.identity, int(it.spam), it.weight, it.time, it.scheme, it.teacher,
+        number, _blob(it.identity), int(it.spam), it.weight, it.time, it.scheme, it.teacher,
         int(it.automatic), _written(it.history), 2 * it.weight + it.spam,
     )  # fmt: skip
 

@@ -30,7 +30,8 @@ class Teaching(namedtuple("Teaching", "spam weight time teacher automatic")):
 
     def repeats(self, other: Teaching) -> bool:
         """Whether the same teacher says the same, at whatever time."""
-        return self._replace(weight=other.weight, time=other.time) == other
+        said = self.spam, self.teacher, self.automatic
+        return said == (other.spam, other.teacher, other.automatic)
 
 
 class Lesson:
@@ -63,9 +64,8 @@ class Lesson:
     def teachings(self) -> list[Teaching]:
         """All of them. Those of the present label have the present weight, to come back to."""
         return [
-            it._replace(weight=self.weight) if it.spam == self.spam else it
-            for it in self.history or [self.teaching]
-        ]
+            it._replace(weight=self.weight) if it.spam == self.spam else it for it in self.history
+        ] or [self.teaching]
 
     def is_sound(self) -> bool:
         """Whether values that were read from outside can be a lesson."""

@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from threading import Event
 from typing import Any
 
@@ -28,6 +29,7 @@ ANSWER_SECONDS = 3  # for a server that is well to accept a connection, or begin
 ABANDONED_SECONDS = 300  # until the server takes the lock from a writer that has gone silent
 RECHECK_SECONDS = 5  # a pooler or a dropped connection can swallow a notification
 FETCH_ROWS = 1000
+UPDATE_ROWS = 10_000
 
 
 class _Connection(psycopg.Connection[Any]):
@@ -176,6 +178,15 @@ class PostgreSQL(Database):
             copy.set_types([self.TYPES[kind].split()[0] for kind in TABLES[table].values()])
             for row in rows:
                 copy.write_row(row)
+
+    def reweigh(self, weights: Iterator[tuple[int, int]]) -> None:
+        update = (
+            "UPDATE {lessons} SET seal = seal + 2 * (new_weight - weight), weight = new_weight "
+            "FROM unnest(?::bigint[], ?::integer[]) AS fitted (its_number, new_weight) "
+            "WHERE number BETWEEN ? AND ? AND number = its_number AND weight <> new_weight"
+        )
+        while some := dict(islice(weights, UPDATE_ROWS)):
+            self.execute(update, ([*some], [*some.values()], min(some), max(some)))
 
     def claim_refit(self) -> Claim | None:
         """A lock that lasts for a twin's transaction, which a pooler keeps on one connection."""

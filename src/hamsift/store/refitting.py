@@ -34,19 +34,13 @@ def commit(
             return  # the model has been replaced
         if state.fitted > seen.version:
             return  # another process has refitted from a later snapshot
-        old = dict(database.stream("SELECT number, weight FROM {lessons}"))
-        counts, weights = workspace.finish({number for number in numbers if number not in old})
+        gone = ledger.missing(database, numbers) if state.version > seen.version else set()
+        counts, weights = workspace.finish(gone)
         late = 0
         for _, lesson in ledger.numbered(database, parameters=(seen.last_lesson,)):
             counts.add(lesson.vector, lesson.spam, lesson.weight)
             late += 1
-        # There are few distinct weights, so few statements do, and the lock is soon free.
-        by_weight: dict[int, list[int]] = {}
-        for number, weight in weights.items():
-            if weight != old[number]:
-                by_weight.setdefault(weight, []).append(number)
-        for weight, moved in by_weight.items():
-            ledger.reweigh(database, weight, moved)
-        state.changes = late + len(numbers) - len(weights)
+        database.reweigh(weights)
+        state.changes = late + len(gone)
         state.fitted, state.calibration = seen.version, fitted
         tables.replace(database, state, counts)

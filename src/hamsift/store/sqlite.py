@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MEMORY = ":memory:"
 LOG, LOG_INDEX, DRAFT, REFIT = "-wal", "-shm", "-draft", "-refit"
 PAGE_BYTES = 16 * 1024
+# Most connections read each page once, and fresh memory for it costs more than reading it.
+READERS_CACHE_PAGES, WRITERS_CACHE_PAGES = 8, 128
 LOG_BYTES = 4 * 1024 * 1024  # a short log is reused, which is cheaper than growing it
 CHECKPOINT_WAIT_SECONDS = 0.05  # after that, it is left to the writer that is in the way
 COARSEST_CLOCK_SECONDS = 3  # two writes this close may leave a file with the same time
@@ -30,6 +32,7 @@ PRAGMAS = (
     "secure_delete=ON",  # a forgotten lesson is overwritten
     "wal_autocheckpoint=0",  # see `_checkpoint`
     f"journal_size_limit={LOG_BYTES}",
+    f"cache_size={READERS_CACHE_PAGES}",
 )
 
 # An error that quotes a damaged schema cannot always be decoded.
@@ -171,6 +174,8 @@ class SQLite(Database):
                 self._connect(write)
         except _FAILURES as error:
             raise self._failure(error) from error
+        if write:
+            self.execute(f"PRAGMA cache_size={WRITERS_CACHE_PAGES}")
         self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
 
     def end(self, commit: bool) -> None:
@@ -216,8 +221,17 @@ class SQLite(Database):
             raise self._failure(error) from error
 
     def insert(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._for_each(f"INSERT INTO {table} VALUES ({','.join('?' * len(TABLES[table]))})", rows)
+
+    def reweigh(self, weights: Iterator[tuple[int, int]]) -> None:
+        self._for_each(
+            "UPDATE lessons SET seal = seal + 2 * (? - weight), weight = ? "
+            "WHERE number = ? AND weight <> ?",
+            ((weight, weight, number, weight) for number, weight in weights),
+        )
+
+    def _for_each(self, statement: str, rows: Iterable[Sequence[Any]]) -> None:
         assert self._connection
-        statement = f"INSERT INTO {table} VALUES ({','.join('?' * len(TABLES[table]))})"
         try:
             self._connection.executemany(statement, rows)
         except _FAILURES as error:

@@ -46,12 +46,9 @@ def is_sound(vector: object) -> bool:
     """Whether a value that was read from outside is a vector."""
     if type(vector) is not bytes or not vector or len(vector) % 4:
         return False
-    sizes, hashes = split(vector)
-    return (
-        vector.startswith(_word(len(sizes)))
-        and len(sizes) <= MOST_FIELDS
-        and sum(sizes) == len(hashes)
-    )
+    words = memoryview(vector).cast("I")
+    head = 1 + words[0]
+    return words[0] <= MOST_FIELDS and head + sum(words[1:head]) == len(words)
 
 
 def from_scheme_1(vector: bytes) -> bytes:
