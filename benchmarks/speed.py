@@ -16,13 +16,15 @@ import sys
 import tempfile
 import time
 from collections import deque
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 
 import workloads
 
 from hamsift import Filter
+from hamsift.store import tables
+from hamsift.store.locations import connect
 
 HAMSIFT = Path(sys.executable).with_name("hamsift")
 ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
@@ -66,9 +68,9 @@ def race(*contestants, turns=7, before=lambda: None):
     return [statistics.median(own) for own in times]
 
 
-def peak_megabytes(*command):
+def peak_megabytes(*command, stdin=os.devnull):
     """Of the largest process."""
-    return int(run("/usr/bin/time", "-f", "%M", *command).stderr.split()[-1]) // 1000
+    return int(run("/usr/bin/time", "-f", "%M", *command, stdin=stdin).stderr.split()[-1]) // 1000
 
 
 class Pair:
@@ -202,6 +204,113 @@ def one_more(corpora, folder):
         row(f"{size:,}", f"{statistics.fmean(times):.2f} ms", f"{statistics.median(times):.2f} ms")
 
 
+def owing_a_refit(path, pairs, count):
+    """A model of so many lessons, whose next lesson brings a refit."""
+    database = connect(path, lock_wait=1)
+    with Filter(path) as model:
+        model.learn_many(islice(pairs, count * 6 // 7))
+        claim = database.claim_refit()  # which keeps the last lessons from bringing it themselves
+        model.learn_many(islice(pairs, count - sum(model.lessons)))
+        claim.release()
+    return database
+
+
+def large(corpora, folder):
+    """Whole processes on large models: the `learn` that brings a refit, then one-mail commands."""
+    heading(
+        "Model", "Lessons", "Tokens", "A lesson", "Refit", "A lesson", "Memory",
+        "`classify`", "`explain`", "Times", "`status`", "Times",
+    )  # fmt: skip
+    old, texts = mail(corpora)["spamassassin"], mail(corpora)["sms"]
+    one = Path(folder, "one.eml")
+    one.write_bytes(old[0][0])
+    for name, count, pairs in (
+        ("mail", 100_000, workloads.enlarged(old, 17)),
+        ("short texts", 100_000, workloads.short_texts(texts, 100_000)),
+        ("short texts", 1_000_000, workloads.short_texts(texts, 1_000_000)),
+    ):
+        path = Path(folder, f"{name} {count}.db")
+        database = owing_a_refit(path, pairs, count)
+        start = time.perf_counter()
+        memory = peak_megabytes(HAMSIFT, "learn", "--model", path, "--ham", "--text", "One more")
+        refit = time.perf_counter() - start
+        state = tables.peek(database)
+        database.close()
+        assert state.lessons > count and not state.changes
+        commands = ["classify", one], ["explain", one], ["status"]
+        first, *others = race(
+            *(partial(run, HAMSIFT, *it, "--model", path) for it in commands), turns=15
+        )
+        row(
+            name, f"{count:,}", f"{state.folded_tokens:,}",
+            f"{path.stat().st_size / count / 1000:.1f} KB", f"{refit:.1f} s",
+            f"{refit / count * 1e6:.0f} µs", f"{memory} MB", f"{first:.0f} ms",
+            *(cell for it in others for cell in (f"{it:.0f} ms", f"{it / first:.1f}")),
+        )  # fmt: skip
+
+
+def features(corpora, folder):
+    """Each other feature once, as a whole process, to show any that is grossly slow."""
+    heading("Work", "Items", "Time", "An item", "Memory")
+    pairs = mail(corpora)["spamassassin"]
+    pair = Pair(folder, pairs).taught()
+    home, mails, rows, rules = pair.home, len(pairs), 100_000, 10_000
+
+    def timed(work, items, *command, model=pair.model, stdin=os.devnull):
+        start = time.perf_counter()
+        memory = peak_megabytes(HAMSIFT, *command, "--model", model, stdin=stdin)
+        cost = 1000 * (time.perf_counter() - start)
+        row(work, f"{items:,}", f"{cost:,.0f} ms", f"{1000 * cost / items:,.0f} µs", f"{memory} MB")
+
+    maildir, boxes = workloads.write_maildir(home / "ann", pairs), pair.boxes.values()
+    timed("`classify` two mboxes", mails, "classify", *boxes)
+    timed("`classify` a Maildir", mails, "classify", maildir, maildir / ".Junk")
+    timed("`learn --maildirs`", mails, "learn", "--maildirs", maildir, model=home / "site.db")
+    for format in "zip", "gztar":
+        archive = Path(shutil.make_archive(home / "mail", format, maildir))
+        timed(f"`classify {archive.name}`", mails, "classify", archive)
+    timed("`learn` what is known", mails, *pair.learning[1:])
+
+    table = workloads.write_table(
+        home / "texts.csv", workloads.short_texts(mail(corpora)["sms"], rows)
+    )
+    timed("`learn texts.csv`", rows, "learn", table, model=home / "texts.db")
+    for suffix in "csv", "jsonl", "xlsx", "parquet":
+        judged = home / f"verdicts.{suffix}"
+        for work, command in (
+            (f"`classify --output {judged.name}`", [table, "--output", judged]),
+            (f"`classify {judged.name}`", [judged]),
+        ):
+            timed(work, rows, "classify", *command, model=home / "texts.db")
+
+    timed("`words`", mails, "words", *boxes)
+    timed("`lessons`", mails, "lessons")
+    timed("`lessons --doubtful` with sources", mails, "lessons", "--doubtful", *boxes)
+    timed("`export`", mails, "export", home / "export")
+    timed("`import`", mails, "import", home / "export", model=home / "restored.db")
+    timed("`forget --by`", mails, "forget", "--by", "ann", model=home / "site.db")
+
+    one = home / "one.eml"
+    for work, content in {
+        "`filter` a plain mail": pairs[0][0],
+        "`filter` with a PDF of 100 KB": workloads.with_pdf(2, 100_000),
+        "`filter` with a PDF of 1.5 MB": workloads.with_pdf(200, 1_000_000),
+        "`filter` with a PDF of 15 MB": workloads.with_pdf(200, 15_000_000),
+    }.items():
+        one.write_bytes(content)
+        timed(work, 1, "filter", stdin=one)
+    invoices = workloads.write_mbox(home / "invoices", [workloads.with_pdf(2, 100_000)] * 100)
+    timed("`classify` with a PDF in each", 100, "classify", invoices)
+
+    patterns = [f"user{number}@example.org" for number in range(rules)]
+    timed("`senders allow`", rules, "senders", "allow", *patterns)
+    sent = workloads.write_mbox(home / "Sent", (content for content, _ in pairs))
+    timed("`learn Sent`", mails, "learn", sent)
+    timed("`classify` with those rules", mails, "classify", *boxes)
+    one.write_bytes(pairs[0][0])
+    timed("`filter` with those rules", 1, "filter", stdin=one)
+
+
 def script(name, *paths, options=()):
     def section(corpora, folder):
         arguments = [*(corpora / path for path in paths), *options]
@@ -217,6 +326,8 @@ SECTIONS = {
     "one-message": one_message,
     "library": library,
     "one-more": one_more,
+    "large": large,
+    "features": features,
     "estimators": script("estimators.py", "enron2.jsonl"),
     "servers": script("servers.py", "spamassassin/index", "modern-spam/index", "sms.jsonl"),
     "imap": script("imap.py", "spamassassin/index"),
