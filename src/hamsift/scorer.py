@@ -119,15 +119,17 @@ class Scorer:
         return self._decided(vector)[0] if self._adviser else self._own_verdict(vector)
 
     def _decided(self, vector: bytes) -> tuple[Verdict, Adviser | None]:
-        """The verdict, and the adviser if it is theirs. The lessons decide whatever they can."""
-        if self._adviser and not self._is_ready:
-            return self._adviser.judge(vector, recalls=True), self._adviser
+        """The verdict, and the adviser if the score is its own."""
+        assert self._adviser
+        advice = self._adviser.judge(vector, recalls=not self._is_ready)
+        if not self._is_ready:
+            return advice, self._adviser
         own = self._own_verdict(vector)
-        if self._adviser and own.label == "unsure":
-            advice = self._adviser.judge(vector, recalls=False)
-            if advice.label != "unsure":
-                return advice, self._adviser
-        return own, None
+        if advice.label in ("unsure", own.label):
+            return own, None
+        if own.label == "unsure":
+            return advice, self._adviser
+        return Verdict("unsure", own.score), None
 
     def _own_verdict(self, vector: bytes) -> Verdict:
         score = self.slope * deciding(self._blend, vector, self._raw_cut)[0] + self.bias

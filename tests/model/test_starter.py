@@ -134,6 +134,18 @@ def test_the_lessons_decide_first_and_it_speaks_where_they_are_unsure():
             assert total == pytest.approx(explanation.score)
 
 
+def test_where_it_contradicts_the_lessons_the_verdict_is_unsure():
+    def page(text):
+        headers = "Content-Type: text/html\nUser-Agent: Bulk Post Pro for Windows\n"
+        return mail(f'<table><tr><td align="left"><font size="2"><b>{text}', headers)
+
+    with Filter() as model, Filter(starter=False) as bare:
+        for number in range(30):
+            model.learn(page(f"We can {number}a {number}b {number}c {number}d"), "spam")
+            model.learn(mail(f"yarın {number}e akşam {number}f {number}g"), "ham")
+        assert [it.classify(page(NOTE)).label for it in (model, bare)] == ["unsure", "spam"]
+
+
 def test_a_heap_of_spam_alone_does_not_turn_good_mail_into_spam():
     with Filter() as model:
         model.learn_many((mail(f"We can bring you offer {n} tomorrow"), "spam") for n in range(500))
