@@ -168,9 +168,13 @@ class Filter:
             mirror.database = self._database.twin()
             refit = self._trainer.refit_while_due
             mirror.watcher = Watcher(self._database, mirror.database, self._refresh, refit)
+            self._refresh()
 
     def _refresh(self) -> None:
-        self._own_senders.follow(self._mirror.refresh().state.senders_mark)
+        state = self._mirror.refresh().state
+        self._own_senders.follow(state.senders_mark)
+        if self._mirror.watcher and self._trainer.lacks_base(state):
+            self._mirror.watcher.ask_for_refit()
 
     @property
     def location(self) -> str:

@@ -3,6 +3,7 @@ from urllib.parse import quote
 
 import pytest
 from server.helpers import SPAM, inserted, mail, newsletter, text
+from waiting import eventually
 
 from hamsift.filter import Filter
 
@@ -37,6 +38,14 @@ def test_a_users_model_is_a_layer_from_its_first_lesson(serve, users):
     )
     status = server.http("/v1/status?user=ann")[1]
     assert (status["spam"], status["user"]["spam"], status["user"]["ham"]) == (150, 25, 0)
+
+
+def test_a_users_file_that_a_command_has_taught_counts_as_much(serve, users):
+    server = serve("--users", users)
+    users.mkdir(parents=True)
+    with Filter(users / "ann.db") as alone:
+        alone.learn_many((newsletter(issue), "spam") for issue in range(25))
+    eventually(lambda: b"Spam: True" in server.spamd("CHECK", newsletter(99), "User: ann"))
 
 
 def test_a_lesson_names_its_teacher(serve, users, model):

@@ -85,7 +85,7 @@ class Trainer:
             state = tables.read_state(self._database)
             # A mailbox that is taught every night is nearly all known, and must not cost a refit.
             known = ledger.count_known(self._database, [lesson.identity for lesson in batch])
-        return self._database.claim_refit() if _is_due(state, len(batch) - known) else None
+        return self._database.claim_refit() if self._is_due(state, len(batch) - known) else None
 
     def _weigh(self, batch: list[Lesson], *, later: bool) -> None:
         def weigh(scorer: Scorer) -> None:
@@ -105,21 +105,33 @@ class Trainer:
         watcher = self._mirror.watcher
         if not watcher or workspace is not None:
             self.refit_while_due(self._database, workspace, claim)
-        elif _is_due(tables.peek(self._database)):
+        elif self._is_due(tables.peek(self._database)):
             watcher.ask_for_refit()
         if watcher:
             watcher.catch_up()
+
+    def _is_due(self, state: State, coming: int = 0) -> bool:
+        """Whether a refit is due, or will be after `coming` more lessons."""
+        return (
+            state.is_unweighed
+            or self.lacks_base(state)
+            or refit_is_due(state.calibration, state.totals, state.changes, coming)
+        )
+
+    def lacks_base(self, state: State) -> bool:
+        """Whether a user's lessons were weighed alone, as a command does, and so count little."""
+        return bool(self._mirror.base and state.lessons and not state.is_layer)
 
     def refit_while_due(
         self, database: Database, workspace: Workspace | None = None, claim: Claim | None = None
     ) -> None:
         """Those who find a refit under way leave theirs to it, so it looks again when it ends."""
         seen = None
-        while _is_due(state := tables.peek(database)) and state.version != seen:
+        while self._is_due(state := tables.peek(database)) and state.version != seen:
             if not (claim := claim or database.claim_refit()):
                 return
             try:
-                if _is_due(tables.peek(database)):
+                if self._is_due(tables.peek(database)):
                     seen = self.refit(database, workspace) + 1  # if nothing else happens
             finally:
                 claim.release()
@@ -144,13 +156,6 @@ class Trainer:
                     raise
             except OSError as error:
                 raise ModelError(f"cannot refit {database.name}: {error.strerror}") from error
-
-
-def _is_due(state: State, coming: int = 0) -> bool:
-    """Whether a refit is due, or will be after `coming` more lessons."""
-    return state.is_unweighed or refit_is_due(
-        state.calibration, state.totals, state.changes, coming
-    )
 
 
 def _scratch_file(database: Database) -> IO[bytes]:

@@ -43,4 +43,5 @@ def commit(
         database.reweigh(weights)
         state.changes = late + len(gone)
         state.fitted, state.calibration = seen.version, fitted
+        state.is_layer = workspace.base is not None
         tables.replace(database, state, counts)

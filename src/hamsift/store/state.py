@@ -23,10 +23,11 @@ class State:
     journal_room = 0  # bytes that the journal may grow before it is folded
     folded_tokens = 0  # how many the buckets hold
     senders_mark = 0  # random, and new whenever the sender rules change; 0 if there never were any
+    is_layer = 0  # whether the last refit weighed the lessons on a site's model
     # In the order in which they are stored. A new one goes last, and is 0 in an older model.
     COUNTERS = (
         "version", "folded", "fitted", "unweighed", "changes", "last_lesson", "bucket_bits",
-        "journal_room", "folded_tokens", "senders_mark",
+        "journal_room", "folded_tokens", "senders_mark", "is_layer",
     )  # fmt: skip
 
     # These are stored beside the rest. Random marks tell a model from one that has taken its place.
