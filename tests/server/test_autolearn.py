@@ -86,6 +86,12 @@ def test_a_correction_that_is_disputed_or_undone_is_not_learned(site):
     assert site.learn() == 0
 
 
+def test_what_a_command_has_taught_a_users_model_is_not_contradicted(site):
+    site.judge(SPAM, "spam")
+    site.own["ann", make_lesson(SPAM, "ham").identity] = "ham"
+    assert site.learn() == 0
+
+
 def test_a_users_taste_stays_in_their_own_model(site):
     for seed in range(2000, 2025):
         site.judge(mail("ham", seed), "ham")

@@ -40,6 +40,15 @@ def test_every_protocol_applies_a_users_rule_and_names_it(serve, model, tmp_path
     assert entry["rule"] == f"allow {SPAMMER}" and "allow list" in entry["reasons"][0]["text"]
 
 
+def test_a_detail_in_a_users_address_changes_nothing(serve, model):
+    with Filter(model) as site:
+        site.senders.allow("@spam.example", "ann")
+        site.senders.allow("@spam.example", SPAMMER)
+        assert site.classify(SPAM, "Ann+news@mail.example").label == "ham"
+        assert site.classify(SPAM, SPAMMER.replace("@", "+news@")).rule is None  # their own
+    assert b"rule=allow" in serve().spamd("PROCESS", SPAM, "User: ann+news@mail.example")
+
+
 def test_no_recipient_loses_a_mail_to_anothers_rules(serve, model):
     with Filter(model) as site:
         site.senders.allow(SPAMMER, "ann")

@@ -73,12 +73,17 @@ def owner_for(user: str | None) -> str:
 
 
 def owners_for(user: str | None) -> tuple[str, ...]:
-    """Whose rules apply to a user's mail, in order of precedence.
+    """Whose rules apply to a user's mail, in order of precedence."""
+    return (*names_of(user.strip()), SITE) if user else (SITE,)
 
-    A user may log in as "ann" and get mail as "ann@example.org".
-    """
-    if not user:
-        return (SITE,)
-    owner = user.strip().lower()
-    login = owner.rpartition("@")[0]
-    return (owner, login, SITE) if login else (owner, SITE)
+
+def names_of(user: str) -> list[str]:
+    """Mail to "ann+news@example.org" is for "ann@example.org", who may log in as "ann"."""
+    address = mailbox(user)
+    return list(dict.fromkeys((user.lower(), address, address.rpartition("@")[0] or address)))
+
+
+def mailbox(address: str) -> str:
+    """Whose address it is: Ann+news@example.org is ann@example.org's."""
+    local, at, domain = address.lower().partition("@")
+    return local[:1] + local[1:].partition("+")[0] + at + domain

@@ -9,7 +9,7 @@ regardless, or else a sender could escape it by adding such a sign.
 
 from __future__ import annotations
 
-from hamsift.senders.names import hashed, patterns_matching
+from hamsift.senders.names import hashed, mailbox, patterns_matching
 from hamsift.senders.origin import Origin
 from hamsift.store.senders import ALLOW, BLOCK, CORRESPONDENT, OWN, REPLY
 from hamsift.verdict import Evidence, Explanation, Verdict
@@ -25,7 +25,7 @@ class Rules:
 
     def __init__(self, lists: list[dict[str, str]], user: str | None) -> None:
         self._lists = lists
-        self._user = (user or "").strip().lower()
+        self._user = mailbox((user or "").strip())
 
     def __bool__(self) -> bool:
         return any(self._lists)
@@ -61,7 +61,7 @@ class Rules:
 
     def _is_credible(self, origin: Origin) -> bool:
         """Spam often claims to come from the very person who gets it."""
-        if origin.dmarc_failed or origin.sender == self._user:
+        if origin.dmarc_failed or mailbox(origin.sender) == self._user:
             return False
         # Mail to its own sender is taken for the user's own, unless the user has another domain.
         _, at, domain = self._user.rpartition("@")

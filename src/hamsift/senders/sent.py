@@ -9,6 +9,7 @@ from email.parser import HeaderParser
 from email.utils import getaddresses, mktime_tz, parsedate_tz
 
 from hamsift import limits
+from hamsift.message.formats import header_block
 from hamsift.senders.names import canonical, hashed
 from hamsift.store.senders import CORRESPONDENT, OWN, REPLY
 
@@ -55,8 +56,7 @@ def _head(mail: bytes | Message) -> Message:
         mail = "".join(f"{name}: {value}\n" for name, value in mail.raw_items()).encode(
             errors="surrogateescape"
         )
-    head = re.split(rb"\n\r?\n", mail[:HEAD_BYTES], maxsplit=1)[0]
-    return HeaderParser().parsestr(head.decode("utf-8-sig", "replace"))
+    return HeaderParser().parsestr(header_block(mail[:HEAD_BYTES]).decode(errors="replace"))
 
 
 def _is_automatic(head: Message) -> bool:

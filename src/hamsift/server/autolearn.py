@@ -22,7 +22,7 @@ QUOTA_SECONDS = 7 * DAY
 
 # Every copy of the oldest mails that are due, since any of their recipients may have spoken.
 _DUE = """
-    SELECT number, id, time, sender, verdict, rule, taught, taught_by, mail FROM verdicts
+    SELECT number, id, time, user, sender, verdict, rule, taught, taught_by, mail FROM verdicts
     WHERE id IN (SELECT id FROM verdicts WHERE NOT settled AND time <= ? ORDER BY time LIMIT ?)
     ORDER BY id, number"""
 _RECENTLY_LEARNED = f"""
@@ -84,12 +84,16 @@ class Autolearner:
         """The verdict, if it was the model's own and the site's model would give it again.
 
         A sender rule rests on a From header, which can be forged, and a user's model on their
-        taste. Nor is a mistake learned whose like has been corrected since.
+        taste. Nor is a mistake learned whose like has been corrected since, or that a command
+        has corrected in a user's model, which the history does not follow.
         """
         label = copies[0]["verdict"]
         if label == "unsure" or any(copy["rule"] or copy["verdict"] != label for copy in copies):
             return None
-        return label if self._site.judge(vector).label == label else None
+        if self._site.judge(vector).label != label:
+            return None
+        own = {self._own_label(copy["user"], copy["id"]) for copy in copies if copy["user"]}
+        return label if own <= {label, None} else None
 
     def _corrected_label(self, copies: Copies, corrections: Copies) -> str | None:
         """A correction that stands in a user's own model, unless its recipients disagree.

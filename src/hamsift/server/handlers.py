@@ -10,6 +10,7 @@ import os
 import socket
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
+from hamsift.senders.names import mailbox, names_of
 from hamsift.server import milter, spamd
 from hamsift.server.askers import Asker, report_failure
 from hamsift.server.connections import Connection
@@ -179,8 +180,8 @@ class MilterHandler(Handler[milter.Mail]):
 
     def _writers(self, login: str, mail: milter.Mail) -> list[str]:
         """Whose sent mail it is. Unless the mail server checks, anyone can name any sender."""
-        sender = milter.mailbox(mail.sender)
-        is_alias = self._trusts_sender and login.lower() not in (sender, sender.rpartition("@")[0])
+        sender = mailbox(mail.sender)
+        is_alias = self._trusts_sender and login.lower() not in names_of(sender)
         return [name for name in (login, sender if is_alias else "") if name]
 
     async def answer(self, mail: milter.Mail) -> bytes:
@@ -189,7 +190,7 @@ class MilterHandler(Handler[milter.Mail]):
                 asker = Asker("milter", mail.login, "", mail.queue_id, tuple(mail.recipients))
                 await self._service.learn_sent(asker, self._writers(mail.login, mail), mail.raw())
             return milter.ACCEPT
-        users = tuple(dict.fromkeys(map(milter.mailbox, mail.recipients)))
+        users = tuple(dict.fromkeys(map(mailbox, mail.recipients)))
         asker = Asker("milter", "", "", mail.queue_id, users)
         try:
             verdict = await self._service.classify(asker, mail.raw())

@@ -15,11 +15,11 @@ import sqlite3
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hamsift import limits, reasons
+from hamsift.engine.review import iso_time
 from hamsift.errors import InputError, ModelError
 from hamsift.store.lesson import Lesson
 from hamsift.verdict import Evidence, Explanation, Verdict, probability
@@ -245,7 +245,7 @@ def _entry(row: sqlite3.Row) -> dict[str, Any]:
     strongest = reasons.strongest(Explanation(verdict, 0, evidence, 0), REASONS_SHOWN)
     return {
         "number": row["number"],
-        "time": datetime.fromtimestamp(row["time"], UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "time": iso_time(int(1000 * row["time"])),
         "protocol": row["protocol"],
         "user": row["user"],
         "sender": row["sender"],

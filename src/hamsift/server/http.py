@@ -120,10 +120,7 @@ class HttpApi:
 
     async def label(self, request: web.Request) -> web.Response:
         async def answer(asker: Asker, content: Content) -> dict[str, Any]:
-            if self.service.models.is_unmade(asker.user):
-                return {"label": None}
-            async with self.service.models.to_teach(asker.protocol, asker.user) as model:
-                return {"label": await self.service.with_store(model.label_of, content)}
+            return {"label": await self.service.ask_taught(asker, lambda it: it.label_of(content))}
 
         self.access.check_teaching(request)
         return await self._answer_each(request, answer)

@@ -5,7 +5,6 @@ A frame is a four-byte length, a command byte and data. A connection carries man
 
 from __future__ import annotations
 
-import re
 import struct
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +23,6 @@ NO_HEADER_REPLY, NO_RECIPIENT_REPLY, NO_BODY_REPLY = 0x80, 0x8000, 0x80000
 WANTED_STEPS = SKIPPED_STEPS | NO_HEADER_REPLY | NO_RECIPIENT_REPLY | NO_BODY_REPLY
 
 _FRAME_HEAD = struct.Struct("!Ic")
-_DETAIL = re.compile(r"(?<=.)\+[^@]*")
 _MACROS = (b"i", b"auth_authen", b"auth_type")
 # What stands on top of a forged header that cannot be deleted, if the verdict has no such header.
 _OVERRULING = {b"x-spam-status": ("X-Spam-Status", "Unsure"), b"x-spam-flag": ("X-Spam-Flag", "NO")}
@@ -94,11 +92,6 @@ class Mail:
 def _address(data: bytes) -> str:
     """The address of a MAIL FROM or RCPT TO, which its ESMTP parameters follow."""
     return data[:ADDRESS_BYTES].partition(b"\0")[0].strip(b"<> ").decode(errors="replace")
-
-
-def mailbox(address: str) -> str:
-    """Whose address it is: Ann+news@example.org is ann@example.org's."""
-    return (_DETAIL.sub("", address) if "+" in address else address).lower()
 
 
 def _edit(command: bytes, number: int, name: bytes, value: bytes) -> bytes:

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from hamsift import limits
 from hamsift.errors import InputError, ModelError
 from hamsift.filter import Filter
+from hamsift.senders.names import names_of
 
 log = logging.getLogger("hamsift")
 
@@ -44,6 +45,10 @@ class UserModels:
     def names(self) -> list[str]:
         """The users who have a model. This waits for the disk."""
         return sorted(unquote(path.stem) for path in self.folder.glob("*.db"))
+
+    def name_for(self, user: str) -> str | None:
+        """Of the model that judges this recipient's mail, if there is one."""
+        return next(filter(self.exists, names_of(user)), None)
 
     def exists(self, user: str) -> bool:
         try:
@@ -110,17 +115,15 @@ class Models:
 
     def to_ask(self, protocol: str, user: str) -> AbstractAsyncContextManager[Filter]:
         if user and self.users is not None:
-            # Mail comes to an address, and its user may log in without the domain.
-            names = [user, user.rpartition("@")[0]] if "@" in user else [user]
-            return _own_or_base(self.users, names, self.shared(protocol))
+            return _own_or_base(self.users, user, self.shared(protocol))
         return contextlib.nullcontext(self.shared(protocol))
 
     def own_label(self, user: str, identity: bytes) -> str | None:
         """How a user has taught a message to their own model. This waits for the disk."""
         try:
-            if self.users is None or not self.users.exists(user):
+            if self.users is None or not (name := self.users.name_for(user)):
                 return None
-            with Filter(user_path(self.users.folder, user), base=self.site) as own:
+            with Filter(user_path(self.users.folder, name), base=self.site) as own:
                 return next((it["label"] for it in own.list_lessons(ids=[identity.hex()])), None)
         except ModelError as error:
             log.warning("%s", error)
@@ -128,11 +131,11 @@ class Models:
 
 
 @contextlib.asynccontextmanager
-async def _own_or_base(users: UserModels, names: list[str], base: Filter) -> AsyncIterator[Filter]:
+async def _own_or_base(users: UserModels, user: str, base: Filter) -> AsyncIterator[Filter]:
     async with contextlib.AsyncExitStack() as borrowed:
         model = base
         try:
-            if name := next(filter(users.exists, names), None):
+            if name := users.name_for(user):
                 model = await borrowed.enter_async_context(users.borrow(name, base))
         except ModelError as error:
             log.warning("%s; the site's model answers instead", error)

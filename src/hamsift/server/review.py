@@ -9,7 +9,7 @@ import asyncio
 import heapq
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from aiohttp import web
 
@@ -28,7 +28,6 @@ LONGEST_NUMBER = 18  # digits, so that SQLite can hold it
 
 Query = Mapping[str, str]
 Answer = dict[str, Any]
-Item = TypeVar("Item")
 
 
 class Review:
@@ -65,9 +64,7 @@ class Review:
 
     @property
     def _history(self) -> History:
-        if self.service.history is None:
-            raise InputError("this server keeps no history: start it with --history FILE")
-        return self.service.history
+        return self.service.needed_recorder().history
 
     async def entries(self, asker: Asker, query: Query) -> Answer:
         only: dict[str, Any] = {name: query.get(name) for name in ("search", "verdict", "day")}
@@ -100,7 +97,7 @@ class Review:
     # Lessons
 
     async def teachers(self, asker: Asker, query: Query) -> Answer:
-        teachers = await self._ask_model(asker, Filter.teachers)
+        teachers = await self.service.ask_taught(asker, Filter.teachers) or []
         if name := self._only_teacher(asker):
             teachers = [it for it in teachers if (it["by"] or "").casefold() == name.casefold()]
         return {"items": teachers[:LISTED_ITEMS], "total": len(teachers)}
@@ -111,20 +108,14 @@ class Review:
         return await self.service.undo(asker, _text(query, "teacher"), since, dry_run=dry_run)
 
     async def doubtful(self, asker: Asker, query: Query) -> Answer:
-        by = self._only_teacher(asker)
-        lessons = await self._ask_model(asker, lambda it: [*it.list_lessons(by=by, doubtful=True)])
+        listed = partial(Filter.list_lessons, by=self._only_teacher(asker), doubtful=True)
+        lessons = await self.service.ask_taught(asker, lambda it: list(listed(it))) or []
         worst = heapq.nsmallest(LISTED_ITEMS, lessons, key=lambda lesson: lesson["belief"])
         with_entries = (it | {"entry": self._newest_entry(id=it["id"])} for it in worst)
         return {"items": await asyncio.to_thread(list, with_entries), "total": len(lessons)}
 
     async def forget_lesson(self, asker: Asker, query: Query) -> Answer:
         return {"forgotten": await self.service.forget_ids(asker, [[_text(query, "id")]])}
-
-    async def _ask_model(self, asker: Asker, ask: Callable[[Filter], list[Item]]) -> list[Item]:
-        if self.service.models.is_unmade(asker.user):
-            return []
-        async with self.service.models.to_teach(asker.protocol, asker.user) as model:
-            return await self.service.with_store(ask, model)
 
     def _only_teacher(self, asker: Asker) -> str | None:
         """Where users have no models, a user's lessons are those that they taught the site's."""

@@ -112,15 +112,19 @@ class Service:
 
     async def correct(self, asker: Asker, number: int, label: str | None) -> dict[str, int]:
         """Teach the message of an entry in the history or, with no label, forget it."""
-        if self.history is None or self.recorder is None:
-            raise InputError("this server keeps no history: start it with --history FILE")
-        lesson = await asyncio.to_thread(self.history.lesson, number, label == "spam")
+        recorder = self.needed_recorder()
+        lesson = await asyncio.to_thread(recorder.history.lesson, number, label == "spam")
         if label is None:
             tally = {"forgotten": await self.forget_ids(asker, [[lesson.identity.hex()]])}
         else:
             tally = await self._teach(asker, [lesson], number)
-        await self.recorder.flush()
+        await recorder.flush()
         return tally
+
+    def needed_recorder(self) -> Recorder:
+        if self.recorder is None:
+            raise InputError("this server keeps no history: start it with --history FILE")
+        return self.recorder
 
     async def _teach(
         self, asker: Asker, lessons: list[Lesson], entry: int | None = None
@@ -185,12 +189,16 @@ class Service:
         """That of the site's model, with the lessons of the user's own."""
         status = await self.with_store(self.models.shared(asker.protocol).status)
         if asker.user and self.models.users is not None:
-            status["user"] = {"spam": 0, "ham": 0, "needed": 0}
-            if not self.models.is_unmade(asker.user):
-                async with self.models.to_teach(asker.protocol, asker.user) as model:
-                    own = await self.with_store(model.status)
-                status["user"] |= {"spam": own["spam"], "ham": own["ham"]}
+            own = await self.ask_taught(asker, Filter.status) or {"spam": 0, "ham": 0}
+            status["user"] = {"spam": own["spam"], "ham": own["ham"], "needed": 0}
         return status
+
+    async def ask_taught(self, asker: Asker, question: Callable[[Filter], Result]) -> Result | None:
+        """Ask the model that the asker's lessons go to, unless that has yet to be made."""
+        if self.models.is_unmade(asker.user):
+            return None
+        async with self.models.to_teach(asker.protocol, asker.user) as model:
+            return await self.with_store(question, model)
 
     def _record(self, event: Answered | Taught) -> None:
         if self.recorder is not None:
