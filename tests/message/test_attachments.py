@@ -1,11 +1,14 @@
 """The pitch is found in an attachment, and a hostile one costs little and loses nothing else."""
 
 import base64
+import gzip
+import io
 import struct
 import sys
 import zlib
 
 import compressed_rtf
+import pypdf
 import pytest
 
 from hamsift import limits
@@ -32,7 +35,10 @@ def pdf(*contents):
     font = b"/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
     link = b"/Annots[<</Subtype/Link/A<</S/URI/URI(https://refund.example/)>>>>]"
     kids = b" ".join(b"%d 0 R" % (3 + 2 * page) for page in range(len(contents)))
-    objects = [b"<</Type/Catalog/Pages 2 0 R>>", b"<</Type/Pages/Kids[%s]>>" % kids]
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[%s]/Count %d>>" % (kids, len(contents)),
+    ]
     for content in contents:
         page = b"<</Type/Page/Parent 2 0 R/Resources<<%s>>%s/Contents %d 0 R>>"
         objects += [page % (font, link, len(objects) + 2), stream(content)]
@@ -40,7 +46,7 @@ def pdf(*contents):
     for number, body in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(file)
         file += b"%d 0 obj\n%s\nendobj\n" % (number, body)
-    return file + table + b"trailer<</Root 1 0 R>>\nstartxref\n%d\n%%%%EOF" % len(file)
+    return file + table + b"trailer<</Root 1 0 R/Size 999>>\nstartxref\n%d\n%%%%EOF" % len(file)
 
 
 def says(words):
@@ -62,6 +68,9 @@ FILES = {
     "page": (b"<p>Prize<i hidden>filler", "a.HTM"),
     "unnamed page": (b" <!DOCTYPE html><p>Prize", ""),
     "picture": (b"<svg><text><![CDATA[Prize]]></text>", "a.svg"),
+    "packed picture": (gzip.compress(b"<svg><text>Prize", mtime=0), "a.svgz"),
+    "written page": (b"<script>document.write(unescape('%3Cp%3EPrize%3C/p%3E'))</script>", "a.htm"),
+    "encoded page": (b"<script>document.write(atob('PHA+UHJpemU8L3A+PC9wPg=='))</script>", "a.htm"),
     "unnamed picture": (b"<?xml version='1.0'?>\n<svg><text>Prize", ""),
     "invitation as text": (CALENDAR % b"DESCRIPTION:<b>Prize</b>", "a.ics", "text/plain"),
     "mail from a mailbox": (b"From a@b Mon Jan 1\nTo: c\n\nPrize", ""),
@@ -104,6 +113,15 @@ def test_links():
     event = CALENDAR % b"URL:https://refund.example/"
     for data, name in ((script, "a.svg"), (form, "a.html"), (event, ""), (pdf(b""), "")):
         assert read(mail(data, name)).links == ["https://refund.example/"]
+
+
+@pytest.mark.parametrize("cipher", ["RC4-128", "AES-128", "AES-256"])
+@pytest.mark.parametrize(("password", "text"), [("", "Hello\nPrize"), ("secret", "Hello")])
+def test_a_locked_pdf_is_read_if_it_opens_without_a_password(cipher, password, text):
+    writer, file = pypdf.PdfWriter(clone_from=io.BytesIO(pdf(says(b"Prize")))), io.BytesIO()
+    writer.encrypt(password, "owner", algorithm=cipher)
+    writer.write(file)
+    assert read(mail(file.getvalue())).text == text
 
 
 def test_only_the_first_pages_of_a_small_pdf_are_read():

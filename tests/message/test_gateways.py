@@ -21,6 +21,11 @@ BANNERS = [
     "ACHTUNG: Diese E-Mail stammt von einem externen Absender. Öffnen Sie keine Anhänge.",
     "ATTENTION : ce courriel provient de l'extérieur. Ne cliquez pas sur les liens.",
     "警告：此邮件来自公司外部。请勿点击链接或打开附件。",
+    "This message needs your attention\n• This is their first email to you.\nMark Safe Report",
+    "This message could be suspicious\nThe sender's email address couldn't be verified.",
+    "Heads up! The sender of this message is new to you. Were you expecting it?",
+    "Vous ne recevez pas souvent de courriers de la part de a@example.com.",
+    "This email has been scanned by Mimecast. Please visit http://www.mimecast.com",
 ]
 BODY = "Please click the link to verify your account.\nThe kiln is free on Monday."
 
@@ -39,6 +44,17 @@ def test_a_banner_changes_nothing(banner):
     assert text(f"<table><td><b>{banner}</b></table><p>Kiln", "html") == "Kiln"
 
 
+def test_a_pitch_that_is_dressed_as_a_banner_hides_nothing():
+    pitch = "Caution: click the link to verify your account, or it will be suspended."
+    assert text(f"{BANNERS[1]} {pitch}") == pitch
+    assert text(f"{BANNERS[1]} Do not let your account be suspended.") == "account suspended"
+
+
+def test_a_banners_link_is_no_evidence():
+    banner = '<p>External sender! <a href="https://us-phishalarm-ewt.proofpoint.com/EWT">Report</a>'
+    assert read(f"Content-Type: text/html\n\n{banner}<a href={LINK}>".encode()).links == [LINK]
+
+
 def test_a_banners_own_words_are_kept_at_the_end():
     banner = "Warning: this external email is not from Acme. Do not click links without Viagra."
     assert text(f"{banner}\n{BODY}") == f"{BODY}\nAcme Viagra"
@@ -50,6 +66,7 @@ def test_a_banners_own_words_are_kept_at_the_end():
         "Do not go outside today.",
         "The external disk with my mail on it died last night.",
         "This external email offers cheap pills, watches and loans at half price.",
+        "This message is from a trusted sender.",
     ],
 )
 def test_other_sentences_stay(body):
@@ -70,6 +87,10 @@ def test_other_sentences_stay(body):
         "https://protect-eu.mimecast.com/s/AbC?domain=shop.example/pay?a=1",
         f"https://bank.example{'-signin' * 20}@shop.example/pay?a=1",
         "https://%73hop%2Eexample/pay?a=1",
+        "https://urldefense.com/v3/__https:/shop.example/pay?a=1__;!!AbC$",
+        "https://shop-example.translate.goog/pay?a=1",
+        "https://shop-example.cdn.ampproject.org/c/s/shop.example/pay?a=1",
+        "https://ⓢｈop。exam\xadple/pay?a=1",
     ],
 )
 def test_a_link_counts_as_where_it_leads(link):

@@ -76,8 +76,7 @@ def test_mail_taught_in_format_1_is_recognised(head):
 
 
 def test_it_rests_on_no_guess_at_a_charset(monkeypatch):
-    for detector in ("chardet", "cchardet"):
-        monkeypatch.setitem(sys.modules, detector, None)
+    monkeypatch.setitem(sys.modules, "rs_chardet", None)
     text = "Скидки только сегодня".encode("cp1251")
     as_western = text.decode("cp1252").encode()
     assert identity(b"Subject: " + text) == identity(b"Subject: " + as_western)

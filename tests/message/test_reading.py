@@ -206,3 +206,17 @@ def test_a_bare_text_is_only_normalised(text, plain, trick):
 def test_word_counts_pickle():
     row = WordCounts("7", {"free": 2})
     assert pickle.loads(pickle.dumps(row)) == row
+
+
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("Win £97m or £5, don’t wait", "cp1252"),
+        ("Vederò, si averò una città", "cp1252"),
+        ("Quizzes[1]\xa0|\xa0Crossword «new»", "cp1252"),
+        ("ยินดีด้วย คุณได้รับรางวัล", "cp874"),
+        ("專門服務商用辦公室之承租人", "big5"),
+    ],
+)
+def test_an_undeclared_charset_is_guessed(text, charset):
+    assert read(b"To: a\n\n" + text.encode(charset)).text == text.replace("\xa0", " ")

@@ -5,10 +5,6 @@ import cython
 from cython import Py_ssize_t, bint, p_const_uchar, uchar
 
 WESTERN = "windows-1252"
-# In place of a charset to assume, these name a detector. chardet is right more often, but takes a
-# tenth of a second to load, which is four times what `hamsift filter` takes for a mail.
-BEST_GUESS = "chardet"
-QUICK_GUESS = "cchardet"
 
 # Mail uses these, and browsers refuse them.
 _MAIL_CODECS = cython.declare(
@@ -32,31 +28,17 @@ _MAIL_CODECS = cython.declare(
 _NO_LABELS = ("us-ascii", "ascii", "ansi_x3.4-1968", "x-user-defined")
 # Python's codecs of these names know fewer characters than browsers' do.
 _WIDER_CODECS = {"gbk": "gb18030", "iso-2022-jp": "iso2022_jp_ext"}
-# Detectors' own names for charsets. cchardet answers "UTF-8" when it cannot tell.
-_GUESSED_NAMES = {
-    "UTF-8": WESTERN,
-    "UHC": "euc-kr",
-    "CP949": "euc-kr",
-    "CP932": "shift_jis",
-    "CP874": "windows-874",
-}
-_USUAL_CHARSETS = """
-    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp866 cp874 cp932 cp949 big5
-    gb18030 euc-jp iso-2022-jp iso-8859-2 koi8-r koi8-u
-    """.split()  # noqa: SIM905
 _ESCAPE = cython.declare(uchar, 27)
-# Lone accents and signs are Western. Other charsets put 8-bit bytes closer together than this.
-_NEARBY = cython.declare(Py_ssize_t, 16)
 _SAMPLE_BYTES = cython.declare(Py_ssize_t, 2000)
-_QUICK_SAMPLE_BYTES = cython.declare(Py_ssize_t, 200)
-_LONGEST_SAMPLE = cython.declare(Py_ssize_t, 100_000)
+_LONGEST_WORD = cython.declare(Py_ssize_t, 100_000)
+_SIGNS = bytes(range(0x80, 0xC0))
 
 
 @cython.ccall
-def decode(data: bytes, label: str | None = None, assumed: str = BEST_GUESS) -> str:
+def decode(data: bytes, label: str | None = None, assumed: str = "") -> str:
     """Decode any bytes. A BOM outranks the label, and what cannot be read becomes U+FFFD.
 
-    Without a usable label, what is not UTF-8 is in the `assumed` charset.
+    Without a usable label, what is not UTF-8 is in the `assumed` charset, or else is guessed at.
     """
     label = label.lower() if label else ""
     if label in _MAIL_CODECS:
@@ -68,7 +50,7 @@ def decode(data: bytes, label: str | None = None, assumed: str = BEST_GUESS) -> 
     return _decode_as_browser(data, label, assumed)
 
 
-def to_utf8(data: bytes, label: str, assumed: str) -> bytes:
+def to_utf8(data: bytes, label: str, assumed: str = "") -> bytes:
     """Like `decode`, for scanners that work on bytes. The result may hold invalid sequences."""
     if label == "utf-8" and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data
@@ -93,7 +75,7 @@ def _decode_as_browser(data: bytes, label: str, assumed: str) -> str:
 
     encoding = webencodings.lookup(label) if label.isascii() and label not in _NO_LABELS else None
     if encoding is None or encoding.name == "replacement":
-        encoding = webencodings.lookup(_guess(data, assumed)) or webencodings.lookup(WESTERN)
+        encoding = webencodings.lookup("utf-8" if _is_utf8(data) else assumed or _guess(data))
     if encoding.name in _WIDER_CODECS:
         import codecs
 
@@ -102,47 +84,40 @@ def _decode_as_browser(data: bytes, label: str, assumed: str) -> str:
 
 
 @cython.cfunc
-def _guess(data: bytes, assumed: str) -> str:
-    sample = _sample(data, _QUICK_SAMPLE_BYTES if assumed == QUICK_GUESS else _SAMPLE_BYTES)
-    if sample and b"\x1b$" not in sample and _is_utf8(sample):
-        return "utf-8"
-    if assumed not in (BEST_GUESS, QUICK_GUESS):
-        return assumed
-    if not sample:
-        return WESTERN
-    if assumed == QUICK_GUESS:
-        import cchardet
-
-        name = cchardet.detect(sample)["encoding"]
-    else:
-        import chardet
-
-        name = chardet.detect(sample, include_encodings=_USUAL_CHARSETS)["encoding"]
-    return _GUESSED_NAMES.get(name or "", name or "")
+def _is_utf8(data: bytes) -> bint:
+    """ISO-2022-JP is valid UTF-8 too, but for its escapes."""
+    return b"\x1b$" not in data and len(data.decode("utf-8", "ignore").encode()) == len(data)
 
 
 @cython.cfunc
-def _is_utf8(sample: bytes) -> bint:
-    kept = len(sample.decode("utf-8", "ignore").encode())
-    return kept == len(sample) or kept > _LONGEST_SAMPLE - 4  # Its last character may be cut.
+def _guess(data: bytes) -> str:
+    from rs_chardet import detect_rs_enc_name  # chardetng, which is Firefox's detector
+
+    sample = data[:_LONGEST_WORD] if b"\x1b$" in data else _foreign_words(data)
+    return detect_rs_enc_name(sample) if sample else WESTERN
 
 
 @cython.cfunc
-def _sample(data: bytes, length: Py_ssize_t) -> bytes:
-    """Return the text from the first place where a detector has something to go on, if any."""
+def _foreign_words(data: bytes) -> bytes:
+    """Pick the first words that are not ASCII: the detector is slow, and learns only from them."""
     start: p_const_uchar = data
-    size = len(data)
-    last: Py_ssize_t = -_NEARBY
-    for at in range(size):
-        if start[at] > 127 or start[at] == _ESCAPE:
-            if at - last < _NEARBY or start[at] == _ESCAPE:
-                first = last if at - last < _NEARBY else at
-                while first > max(at - length // 10, 0) and ord(" ") <= start[first - 1] <= 127:
-                    first -= 1
-                end = min(at + length, size)
-                # So that no character is cut.
-                while end < size and start[end] >= ord("0") and end - at < _LONGEST_SAMPLE:
-                    end += 1
-                return data[first:end]
-            last = at
-    return b""
+    words = bytearray()
+    first: Py_ssize_t = 0
+    is_foreign: bint = False
+    for at in range(len(data) + 1):
+        is_foreign |= start[at] > 127
+        # No multi-byte character holds a byte below "0", so none is cut.
+        if start[at] < ord("0"):
+            if is_foreign and not _has_only_signs(data[first:at]):
+                words += data[first : min(at, first + _LONGEST_WORD)] + b" "
+                if len(words) > _SAMPLE_BYTES:
+                    break
+            first, is_foreign = at + 1, False
+    return bytes(words)
+
+
+@cython.cfunc
+def _has_only_signs(word: bytes) -> bint:
+    """A word such as "£5" or "don’t" tells nothing, and would be taken for Polish or Chinese."""
+    rest = word.translate(None, _SIGNS)
+    return rest.isascii() and len(word) - len(rest) < max(len(rest), 2)

@@ -20,7 +20,7 @@ from cython.cimports.hamsift.message.mime.values import decode_value, keyword, p
 from hamsift import limits
 from hamsift.errors import LimitError
 from hamsift.message.attachments import kinds
-from hamsift.message.charset import QUICK_GUESS, decode, to_utf8
+from hamsift.message.charset import decode, to_utf8
 from hamsift.message.content import Message
 from hamsift.message.mime.parts import parts_of
 
@@ -37,6 +37,7 @@ _NOT_TEXT = cython.declare(
 _LARGEST_ENCODED_PDF = cython.declare(Py_ssize_t, limits.PDF_BYTES * 3 // 2)
 # Outlook writes the text of its RTF, which is slow to read, into the mail too.
 _SHORTEST_COPY = cython.declare(Py_ssize_t, 200)
+_GZIP_MARK = b"\x1f\x8b"
 _read_html = cython.declare(object, None)
 
 
@@ -158,14 +159,18 @@ class _Reading:
                 from hamsift.message.html.markup import read_html as _read_html
             text = _read_html(_page_source(body, part.charset), self.links, self.marks)
         else:
-            text = decode(body, part.charset, QUICK_GUESS)
+            text = decode(body, part.charset)
             is_flowed = "flowed" in part.content_type
             if is_flowed and parameter(part.content_type, "delsp").lower() == "yes":
                 text = text.replace(" \r\n", "").replace(" \n", "")  # Lines may end inside a word.
-        text, banner_words = without_banners(self.plain(text))
-        if banner_words:
-            self.banner_words.append(banner_words)
-        return text
+        text = self.plain(text)
+        rest, banner_words = without_banners(text)
+        if len(rest) < len(text):
+            from hamsift.message.gateways.wording import GATEWAY_LINK
+
+            self.links = [link for link in self.links if not GATEWAY_LINK.match(link)]
+            self.banner_words += [banner_words] if banner_words else []
+        return rest
 
     @cython.cfunc
     def plain(self, text: str) -> str:
@@ -182,10 +187,12 @@ class _Reading:
 
     @cython.cfunc
     def add_file(self, kind: str, data: bytes, label: str, depth: Py_ssize_t) -> None:
+        if kind == kinds.PAGE and data.startswith(_GZIP_MARK):
+            kind = kinds.SVGZ
         if kind == kinds.LINK:
-            self.links.append(decode(data, label, QUICK_GUESS))
+            self.links.append(decode(data, label))
         elif kind == kinds.TEXT:
-            self.add_text(self.plain(decode(data, label, QUICK_GUESS)))
+            self.add_text(self.plain(decode(data, label)))
         elif kind == kinds.PAGE:
             from hamsift.message.attachments.pages import read_page
 
@@ -205,7 +212,7 @@ class _Reading:
                 from hamsift.message.attachments.containers import Containers
 
                 self.containers = Containers()
-            data = to_utf8(data, label, QUICK_GUESS) if kind == kinds.CALENDAR else data
+            data = to_utf8(data, label) if kind == kinds.CALENDAR else data
             for inner_kind, inner in self.containers.contents(kind, data):
                 is_decoded = inner_kind == kinds.TEXT or kind == kinds.CALENDAR
                 self.add_file(inner_kind, inner, "utf-8" if is_decoded else "", depth + 1)
@@ -243,4 +250,4 @@ def _page_source(html: bytes, label: str) -> bytes:
         label = keyword(metas.partition(b"charset=")[2].decode("latin-1"))
         # A page in which this could be read is not in UTF-16.
         label = "" if label.startswith(("utf-16", "unicode")) else label
-    return to_utf8(html, label, QUICK_GUESS)
+    return to_utf8(html, label)

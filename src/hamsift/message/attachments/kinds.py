@@ -16,12 +16,13 @@ MAIL = "mail"
 CALENDAR = "calendar"
 PDF = "pdf"
 RTF = "rtf"
+SVGZ = "svgz"
 SIGNED = "signed"
 WINMAIL = "winmail"
 _SLOW = (MAIL, PDF, SIGNED, WINMAIL)  # A mail may hold the others.
 
 _BY_SUFFIX = {
-    **dict.fromkeys(("htm", "html", "shtml", "shtm", "xhtml", "xht", "hta", "svg"), PAGE),
+    **dict.fromkeys(("htm", "html", "shtml", "shtm", "xhtml", "xht", "hta", "svg", "svgz"), PAGE),
     **dict.fromkeys(("eml", "mht", "mhtml"), MAIL),
     **dict.fromkeys(("ics", "vcs", "ical"), CALENDAR),
     "pdf": PDF,

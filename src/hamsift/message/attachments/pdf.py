@@ -29,10 +29,8 @@ _OPTIONAL_FILTERS = ("/BrotliDecode", "/JBIG2Decode")
 
 def contents(data: bytes) -> Iterator[tuple[str, bytes]]:
     with pypdf.apply_configuration(**_STREAM_LIMITS):
+        # A PDF that is only locked against changes has an empty password, which pypdf tries.
         reader = _Reader(BytesIO(data))
-        # Whether pypdf can decrypt depends on what else is installed.
-        if reader.is_encrypted:
-            return
         for page in islice(reader.pages, limits.PDF_PAGES):
             for annotation in page.annotations or ():
                 action = annotation.get_object().get("/A")

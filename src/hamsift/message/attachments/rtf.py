@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import compressed_rtf
 
 from hamsift.message.attachments.kinds import TEXT
-from hamsift.message.charset import QUICK_GUESS, decode
+from hamsift.message.charset import decode
 
 _PIECE = re.compile(
     rb"""(?P<bytes>(?:\\'[0-9a-fA-F]{2}|[^\\{}\r\n])++)
@@ -40,7 +40,7 @@ def _shown(rtf: bytes) -> Iterator[str]:
             continue
         elif piece["bytes"]:
             raw = _ESCAPE.sub(lambda pair: bytes.fromhex(pair[1].decode()), piece["bytes"])
-            yield decode(raw, label, QUICK_GUESS)
+            yield decode(raw, label)
         elif piece["code"]:
             yield chr(int(piece["code"]) & 0xFFFF)
         elif piece["word"] in _UNSHOWN_GROUPS:

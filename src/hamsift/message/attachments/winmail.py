@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from io import BytesIO
 
 from hamsift.message.attachments.kinds import PAGE, RTF, TEXT, WINMAIL, kind_of
-from hamsift.message.charset import QUICK_GUESS, decode
+from hamsift.message.charset import decode
 
 _HEAD_BYTES = 6
 _GUID_BYTES = 16
@@ -60,7 +60,7 @@ def _body(bodies: dict[int, bytes], label: str) -> Iterator[tuple[str, bytes]]:
     for key, kind in ((_HTML_BODY, PAGE), (_PLAIN_BODY, TEXT)):
         if body := bodies.get(key, b"").strip(b"\0 \r\n"):
             is_utf8 = body.decode(errors="ignore").encode() == body
-            yield kind, body if is_utf8 else decode(body, label, QUICK_GUESS).encode()
+            yield kind, body if is_utf8 else decode(body, label).encode()
             return
     if _RTF_BODY in bodies:
         yield RTF, bodies[_RTF_BODY]

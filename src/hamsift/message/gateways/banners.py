@@ -16,10 +16,19 @@ _CUES = cython.declare(
         *("ekstern", "buiten", "utanför", "zewnątrz", "zewnętrz", "spoza ", "внешн", "извне"),
         *("from the internet", "third party", "third-party", "another organi", "unknown sender"),
         *("links or", "links and", "or links", "and links", "hyperlinks", "phishing at"),
-        *("外部", "社外", "외부"),
+        *("scanned", "niet vaak", "外部", "社外", "외부"),
+    ),
+)
+# Ordinary mail often ends with these, as in "notify the sender".
+_OPENING_CUES = cython.declare(
+    tuple,
+    (
+        *("sender", "caution", "careful", "beware", "suspicious", "phishing", "your attention"),
+        *("not from", "not sent", "not come", "first email", "first message", "report this"),
     ),
 )
 _ENCODED_CUES = cython.declare(list, [cue.encode() for cue in _CUES])
+_ALL_CUES = cython.declare(list, [cue.encode() for cue in _CUES + _OPENING_CUES])
 _OPENING_CHARACTERS = cython.declare(Py_ssize_t, 200)
 _CLOSING_CHARACTERS = cython.declare(Py_ssize_t, 300)
 _LONGEST_BANNER = cython.declare(Py_ssize_t, 800)
@@ -57,7 +66,7 @@ def has_cue(text: str, start: Py_ssize_t, end: Py_ssize_t) -> bint:
         may_have |= _is_prefix[_slot(recent)] | (kind > 1 and _is_other_script(code))
     if may_have:
         lower: bytes = text[start:end].lower().encode().replace(b"\n", b" ")
-        for cue in _ENCODED_CUES:
+        for cue in _ENCODED_CUES if start else _ALL_CUES:
             if strstr(lower, cython.cast(cython.p_const_char, cue)):
                 return True
     return False
@@ -86,7 +95,7 @@ def _is_other_script(code: uint) -> bint:
 
 @cython.cfunc
 def _list_prefixes() -> None:
-    for cue in _CUES:
+    for cue in _CUES + _OPENING_CUES:
         recent: ulonglong = 0
         for character in cue[:_PREFIX]:
             recent = _with(recent, ord(character))

@@ -7,6 +7,7 @@ Behind a gateway every link is wrapped, so `re` and `urllib` would slow each `ha
 import cython
 from cython import Py_ssize_t, bint, p_const_char
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8
+from cython.cimports.hamsift.message.letters.normalise import normalise
 from cython.cimports.hamsift.message.mime.transfer import from_base64, unescape
 from cython.cimports.hamsift.message.scan import find_word
 from cython.cimports.libc.string import strcspn, strstr
@@ -20,13 +21,14 @@ _WRAPPERS = tuple(
     .mimecastprotect.com .protection.sophos.com .secure-web.cisco.com .clicktime.symantec.com
     .trendmicro.com .fireeye.com .protect.checkpoint.com .avanan.click .url.emailprotection.link
     .inky.com .googleadservices.com .doubleclick.net .bing.com .youtube.com
-    .l.facebook.com .l.instagram.com .linkedin.com .vk.com
+    .l.facebook.com .l.instagram.com .linkedin.com .vk.com .cdn.ampproject.org
     """.split()  # noqa: SIM905
 )
 # What a link has if another is inside it: plainly, in base64, or as a bare host.
 _BASE64_HTTP = "aHR0c"
-_HOST_MARKS = ("/amp/s/", "/amp/", "?domain=", "&domain=", "?d=")
-_SIGNS = cython.declare(tuple, (b"http", b"aHR0c", b"/amp/", b"domain=", b"?d="))
+_HOST_MARKS = ("amp/s/", "/amp/", "/c/s/", "?domain=", "&domain=", "?d=")
+_SIGNS = cython.declare(tuple, (b"http", b"aHR0c", b"amp/", b"/c/s/", b"domain=", b"?d="))
+_TRANSLATOR = ".translate.goog"  # Google serves shop.example as shop-example.translate.goog
 _MOST_WRAPPERS = cython.declare(Py_ssize_t, 5)
 
 
@@ -70,6 +72,8 @@ def _may_mislead(link: str) -> bint:
     scheme = strcspn(text, b":/?#")
     if text[scheme] != ord(":") or text[scheme + 1] not in b"/\\":
         return False
+    if not link.isascii() or strstr(text, b".goog/"):
+        return True
     host: p_const_char = text + scheme + 2 + (text[scheme + 2] == ord("/"))
     rest: p_const_char = host + strcspn(host, b"/?#@%\\\t\r\n")
     if rest == host or (rest[0] and rest[0] not in b"/?#"):
@@ -87,6 +91,10 @@ def _tidied(link: str) -> tuple[str, str, str]:
     rest = rest.lstrip("/\\")
     end = _first_of(rest, "/\\?#", 0)
     host = _unquoted(rest[:end].rpartition("@")[2])
+    if not host.isascii():
+        host = normalise(host, {}).replace("。", ".")
+    if host.endswith(_TRANSLATOR):
+        host = host.removesuffix(_TRANSLATOR).replace("-", ".").replace("..", "-")
     return f"{scheme}://{host}{rest[end:]}", host, rest[end:]
 
 
@@ -106,7 +114,8 @@ def _inner(rest: str) -> str:
     while (at := rest.find("http", at + 1)) > 0:
         after = at + len("http") + rest.startswith("s", at + len("http"))
         if rest[at - 1] == "_" and rest.startswith(":/", after):
-            return rest[at:].partition("__")[0]  # It is fenced, and keeps its own "&"s.
+            # It is fenced, and keeps its own "&"s, but perhaps only one of its slashes.
+            return f"{rest[at:after]}://{rest[after:].lstrip(':/').partition('__')[0]}"
         if rest.startswith("-3A__", after):
             return _unquoted(_value(rest, at).replace("-", "%").replace("_", "/"))  # Proofpoint
         if rest.startswith((":/", ":%", "%3A", "%3a"), after):

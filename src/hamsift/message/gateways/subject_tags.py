@@ -19,13 +19,13 @@ _WORDS = _FORMAT_1_WORDS.union(
     zewnętrzny zewnętrzna externí ulkoinen harici внешнее внешний внешняя спам
     外部 外部メール 外部邮件 外部郵件 외부 외부메일 迷惑メール 垃圾邮件 垃圾郵件 스팸
     outside caution suspicious suspect phish spoof spoofed impersonation unverified untrusted
-    unauthenticated unscanned unscannable virus malware graymail greymail spamverdacht
+    unauthenticated unscanned unscannable virus malware graymail greymail spamverdacht marketing dod
     """.split()  # noqa: SIM905
 )
 _QUALIFIERS = _FORMAT_1_QUALIFIERS.union(
     """
     e message msg sender source origin content domain organization organisation from use with be
-    warning alert attention possibly probably potential maybe detected fraud extraction failed
+    warning alert attention possibly probably potential maybe detected fraud extraction failed non
     absender nachricht achtung courriel expéditeur correo remitente mittente afzender письмо
     отправитель почта
     """.split()  # noqa: SIM905

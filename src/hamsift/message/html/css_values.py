@@ -144,6 +144,8 @@ def named_colour(name: p_const_char) -> cython.int:
 
 def hex_colour(digits: p_const_char) -> cython.int:
     length = strlen(digits)
+    if length == 4 and digits[3] == ord("0"):
+        return TRANSPARENT
     if length == 8:
         if opens(digits + 6, b"00"):
             return TRANSPARENT

@@ -8,7 +8,7 @@ import cython
 from cython import Py_ssize_t, Py_UCS4
 from cython.cimports.hamsift.message.mime.transfer import from_base64, unescape
 
-from hamsift.message.charset import QUICK_GUESS, WESTERN, decode, to_utf8
+from hamsift.message.charset import WESTERN, decode, to_utf8
 
 _LONGEST_KEYWORD = cython.declare(Py_ssize_t, 100)
 
@@ -85,7 +85,7 @@ def _joined(sections: dict[int, tuple[bool, str]], assumed: str) -> str:
     return to_utf8(b"".join(pieces), label.lower(), assumed).decode("latin-1")
 
 
-def decode_value(value: str, label: str, assumed: str = QUICK_GUESS) -> str:
+def decode_value(value: str, label: str, assumed: str = "") -> str:
     """Decode a value's encoded words. Raw bytes are UTF-8, or else in the charset `label`.
 
     `assumed` is as for `charset.decode`.
