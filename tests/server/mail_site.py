@@ -27,11 +27,13 @@ class Site(MailHost):
 
     def start(self, dovecot_version, per_user):
         self.set_up_dovecot(dovecot_version)
+        # A site's Dovecot is running already, and its tools ask it for the configuration.
+        self.run("touch /etc/dovecot/conf.d/empty.conf; dovecot > /dev/null 2>&1")
         self.run(documented_commands("Dovecot"))
         if per_user:
             self.run(documented_commands("A verdict for each recipient"))
+        self.run("doveadm reload")
         self.start_hamsift()
-        self.run("dovecot > /dev/null 2>&1")
         self.run("cat > /etc/postfix/main.cf", POSTFIX)
         self.run("cp /usr/share/postfix/master.cf.dist /etc/postfix/master.cf")
         self.run(documented_commands("Postfix") + "postconf -F '*/*/chroot=n'; postfix start")
