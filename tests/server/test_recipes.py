@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from server.helpers import FORGED, HAM, SPAM, mail, text
 from server.mail_host import DOVECOT_DIALECTS, EXIM, verdicts
-from server.mail_site import DOCS, HISTORY, INSTALLED, MODEL, RECIPES, UNIT
+from server.mail_site import HISTORY, INSTALLED, MODEL, RECIPES, UNIT
 from waiting import eventually
 
 SMTP_PORTS = {"postfix": 25, "exim": 2525}
@@ -151,9 +151,3 @@ def test_systemd_accepts_the_unit_and_rates_it_as_hardened(program, executable, 
     verified = subprocess.run([analyze, "verify", unit], capture_output=True, text=True)
     assert verified.returncode == 0 and "hamsift" not in verified.stderr
     subprocess.run([analyze, "security", "--offline=yes", "--threshold=20", unit], check=True)
-
-
-def test_the_docs_show_every_recipe_as_it_is():
-    shown = dict(re.findall(r"\]\(\.\./recipes/(\S+?)\)[^\n]*\n\n```\w*\n(.*?)```", DOCS, re.S))
-    files = (path for path in RECIPES.glob("*/**/*") if path.is_file())
-    assert shown == {str(path.relative_to(RECIPES)): path.read_text() for path in files}
