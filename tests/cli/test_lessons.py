@@ -64,6 +64,14 @@ def test_every_forget_has_a_dry_run(run, way, expected):
     assert len(run("lessons")) == 101 - expected["forgotten"]
 
 
+def test_forget_says_when_nobody_of_that_name_has_taught(run, hamsift, tmp_path):
+    def warning(name):
+        return hamsift("forget", "--by", name, "--model", tmp_path / "model.db").stderr
+
+    assert b"no lessons by 'ann@example.org'" in warning("ann@example.org")
+    assert warning("ann") == b""
+
+
 def test_commands_work_with_standard_error_closed(run):
     closed = {"preexec_fn": lambda: os.close(2)}
     assert run("learn", "--ham", "--text", "hello", **closed)[0]["learned"] == 1

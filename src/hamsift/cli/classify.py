@@ -1,4 +1,4 @@
-"""Say whether each message is spam, ham or unsure.
+"""Say whether each message is spam, ham (good mail) or unsure.
 
 In a pipe, each line has the verdict, the probability of spam and the source, separated by tabs.
 

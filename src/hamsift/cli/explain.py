@@ -1,7 +1,8 @@
 """Show the evidence behind a verdict.
 
-A terminal shows the strongest words and other signs on each side. A pipe gets every token, as
-contribution, field and token separated by tabs. With the bias, they add up to the score.
+A terminal shows the strongest reasons on each side. A pipe gets a line for every token (a word or
+other piece of evidence), with its contribution, its kind and its text separated by tabs. With the
+bias, which is the score that every message starts from, the contributions add up to the score.
 
 Example:
   hamsift explain message.eml

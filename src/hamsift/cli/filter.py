@@ -1,8 +1,8 @@
 """Copy one mail from standard input to standard output, with its verdict in the headers.
 
-It adds X-Spam-Status, and X-Spam-Flag to spam, and removes forged copies of both. Whatever
-goes wrong, the mail comes out whole and unmarked, with the reason on standard error. Only if
-the mail cannot be read or written is the exit status not 0, but 75 ("try again later").
+It adds X-Spam-Status, and X-Spam-Flag to spam, and removes forged copies of both. If
+anything goes wrong, the mail comes out whole and unmarked, with the reason on standard error.
+The exit status is 0, or 75 ("try again later") if the mail cannot be read or written.
 
 Example:
   hamsift filter --model /var/lib/hamsift/model.db < in.eml > out.eml

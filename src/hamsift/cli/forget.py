@@ -33,13 +33,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--older-than",
         type=options.age,
         metavar="AGE",
-        help="all that was taught longer ago than this, such as 90d, 6mo or 2y",
+        help="forget what was taught longer ago than this, such as 90d, 6mo or 2y",
     )
     add(
         "--users",
         metavar="FOLDER",
         type=Path,
-        help="with --by, also in that person's own model, which a server keeps in this folder",
+        help="with --by, also change that person's own model in this folder ('serve --users')",
     )
     add("--dry-run", action="store_true", help="say what would happen, and change nothing")
     options.add_model(parser, judges=False)
@@ -70,6 +70,8 @@ def run(args: Namespace) -> int:
     if not is_undo:
         counts.pop("restored", None)
     output.print_counts(counts, as_json=args.json)
+    if args.by and not any(counts.values()):
+        output.warn(f"no lessons by {args.by!r} match: 'hamsift lessons' shows who taught each")
     if args.dry_run:
         output.warn("this was a dry run, so nothing has changed")
     return status

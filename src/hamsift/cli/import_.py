@@ -1,7 +1,7 @@
 """Restore an export into an empty model, or add its lessons to one that has some.
 
-With --replace, the model becomes what it was at the export, and loses all later lessons. That
-mends a damaged model, and servers may go on running meanwhile.
+With --replace, the model goes back to the time of the export, and loses all later lessons. This
+repairs a damaged model, and servers can keep running meanwhile.
 
 Example:
   hamsift import backup.hamsift --model restored.db

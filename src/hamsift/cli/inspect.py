@@ -1,4 +1,4 @@
-"""Show a message as the filter reads it: its text, its tokens and its lesson id.
+"""Show a message as the filter reads it: its id, its text and its tokens (pieces of evidence).
 
 Example:
   hamsift inspect message.eml

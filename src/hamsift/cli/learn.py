@@ -1,9 +1,9 @@
 """Teach the model which messages are spam and which are ham (good mail).
 
-A message that is taught twice counts once, and one that is taught again with the other label
-moves. Labelled sources (a table, an index, a Google Takeout mbox) need neither --spam nor --ham.
-After one of those, what the source itself labels otherwise is left out, and so are trash, drafts
-and sent mail. The people whom sent mail went to become trusted senders.
+A message that is taught twice counts once, with its latest label. A source that has its own
+labels, such as a table or a Google Takeout, needs neither --spam nor --ham. If you do give one,
+messages that the source labels the other way are left out. Trash, drafts and sent mail are left
+out too, but the recipients of sent mail become trusted senders.
 
 Example:
   hamsift learn --spam ~/Maildir/.Junk --ham ~/Maildir
@@ -58,7 +58,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--ignore-labels",
         action="store_true",
-        help="teach all that follows --spam or --ham as that, whatever it calls itself",
+        help="let --spam and --ham overrule a source's own labels and folder names",
     )
     parser.add_argument(
         "--attached",
@@ -68,7 +68,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--by",
         metavar="NAME",
-        help="who is teaching, so that it can be undone (default: with Maildirs, each one's user)",
+        help="who is teaching, for 'hamsift forget --by' (default: each Maildir's user)",
     )
     options.add_model(parser, judges=False)
     options.add_jobs(parser)

@@ -54,7 +54,7 @@ class LeftOut:
 
     def report(self, hint: str) -> list[str]:
         kinds = ", ".join(f"{role} ({count:,})" for role, count in self.roles.most_common())
-        lines = [f"left out what its source calls {kinds}{hint}"] if kinds else []
+        lines = [f"left out messages that are filed or labelled as {kinds}{hint}"] if kinds else []
         if self.trusted:
             mails = "1 sent mail" if self.trusted == 1 else f"{self.trusted:,} sent mails"
             owner, *others = self._owners

@@ -1,7 +1,8 @@
-"""List the model's lessons: who taught each, when, and how far the model believes its label.
+"""List the messages that the model has been taught (its lessons), oldest first.
 
-A model keeps no text, so give it the mail to see names and subjects. Then only those messages
-are listed. The belief is the probability that the label is right, judged by all other lessons.
+Each line has the lesson's id, its label, the probability that the label is right, the time and
+the teacher. A model keeps no text. If you give a PATH, only the lessons in that mail are listed,
+with their names and subjects.
 
 Example:
   hamsift lessons --by ann --since 7d

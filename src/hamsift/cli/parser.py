@@ -34,6 +34,11 @@ COMMANDS = (
     "merge",
     "completion",
 )
+DESCRIPTION = """\
+A spam filter that explains every verdict.
+
+You teach it examples of spam and of ham (good mail). Each example is a lesson, and the file that
+holds them is the model. It then calls each new message spam, ham or unsure."""
 EXAMPLES = """\
 Example:
   hamsift classify --text "You have WON a prize! Call now to claim it"
@@ -68,9 +73,7 @@ class _Version(argparse.Action):
 
 
 def build(names: Iterable[str] = COMMANDS) -> Parser:
-    parser = Parser(
-        prog="hamsift", description="A spam filter that explains every verdict.", epilog=EXAMPLES
-    )
+    parser = Parser(prog="hamsift", description=DESCRIPTION, epilog=EXAMPLES)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="hamsift")
     for name in names:

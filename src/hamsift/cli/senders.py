@@ -56,6 +56,7 @@ def _list(senders: Senders, args: Namespace) -> None:
     if output.on_terminal() and not args.json:
         people, mails = senders.learned(args.user)
         print(
-            f"Rules: {len(rules):,}. Learned from sent mail: "
-            f"correspondents {people:,}, mails whose replies are trusted {mails:,}."
+            f"Rules: {len(rules):,}\n"
+            f"People trusted because they were written to: {people:,}\n"
+            f"Sent mails whose replies are trusted: {mails:,}"
         )

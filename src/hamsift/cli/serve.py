@@ -1,9 +1,9 @@
 """Answer mail servers, programs and browsers from a model kept in memory.
 
 An ADDRESS is HOST:PORT or a socket's path, and each protocol may be given more than once. With no
-protocol, HTTP opens on 127.0.0.1:8783. On loopback anyone may ask for a verdict, but teaching needs
-a Unix socket or the HTTP token, which the page's link carries. Set HAMSIFT_TOKEN to keep the
-same token across restarts.
+protocol, it serves HTTP on 127.0.0.1:8783. On loopback anyone may ask for a verdict, but teaching
+needs a Unix socket or the access token, which is in the link that the server prints. Set
+HAMSIFT_TOKEN to keep the same token across restarts.
 
 Example:
   hamsift serve --milter 127.0.0.1:7830 --spamd /run/hamsift/spamd.sock --http 127.0.0.1:8783
@@ -25,7 +25,7 @@ from hamsift.errors import InputError, MissingExtraError
 DEFAULT_HTTP = "127.0.0.1:8783"
 PROTOCOLS = {
     "spamd": "speak SpamAssassin's protocol, for spamc and Exim",
-    "milter": "tag mail for Postfix",
+    "milter": "add verdicts to mail, as a milter for Postfix",
     "http": "serve the API, the metrics and the web page",
 }
 
@@ -51,14 +51,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--shadow",
         action="store_true",
-        help="try hamsift out: add only X-Hamsift-Status, and remove and refuse nothing",
+        help="try hamsift beside another filter: add X-Hamsift-Status, and change nothing else",
     )
     parser.add_argument(
         "--allow",
         metavar="NETWORK",
         type=_networks,
         action="extend",
-        help="who may connect to spamd and milter off loopback, like 192.0.2.0/24",
+        help="the other machines that may connect to spamd and the milter, like 192.0.2.0/24",
     )
     parser.add_argument(
         "--allow-teaching",
@@ -68,7 +68,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--require-token",
         action="store_true",
-        help="need the token for all HTTP, even on loopback: for use behind a proxy",
+        help="require the access token for all HTTP, even on loopback; use it behind a proxy",
     )
     parser.add_argument(
         "--reject-above",

@@ -38,14 +38,17 @@ def run(args: Namespace) -> int:
 
 def _in_words(status: dict[str, Any]) -> dict[str, str]:
     share, wrong = status["starter_share"], status["wrong_share"]
-    spam = f"spam above {status['spam_cut']:.1%}" if status["spam_cut"] < 1 else "no spam yet"
+    spam = (
+        f"spam above {status['spam_cut']:.1%}" if status["spam_cut"] < 1 else "nothing is spam yet"
+    )
+    ham = f"ham below {status['ham_cut']:.1%}" if status["ham_cut"] > 0 else "nothing is ham yet"
     return {
         "Model": status["model"],
         "Lessons": f"{status['spam']:,} spam, {status['ham']:,} ham",
         "Wrong labels": "" if wrong is None else f"about {wrong:.1%}",
         "Tokens": f"{status['tokens']:,}",
-        "Verdicts": f"{spam}, ham below {status['ham_cut']:.1%}",
-        "Starter": f"{share:.0%} left; it fades as you teach" if share else "not in use",
+        "Verdicts": f"{spam}, {ham}",
+        "Starter model": f"{share:.0%} left; it fades as you teach" if share else "not in use",
         "Format": str(status["format"]),
         "Missing": status["missing"] or "",
         "Check": status.get("check", ""),
