@@ -198,3 +198,11 @@ def test_one_teacher_who_reports_many_copies_of_a_new_spam_is_believed(model):
     copies = [f"{pitch} pay invoice {n} to our new account" for n in range(61)]
     model.learn_many(((copy, "spam") for copy in copies[:-1]), by="ann")
     assert model.classify(copies[-1]).label == "spam"
+
+
+def test_one_teacher_who_reports_spam_that_was_narrowly_missed_is_believed(model):
+    pairs = zip(texts("ham", 300, seed=7), texts("other", 300), strict=True)
+    missed = [f"{' '.join(ham.split()[:9])} {other}" for ham, other in pairs]
+    missed = [text for text in missed if -6 < model.classify(text).score < -2]
+    model.learn_many(((text, "spam") for text in missed[:60]), by="ann")
+    assert fmean(it.label == "spam" for it in model.classify_many(missed[60:])) >= 0.8

@@ -83,11 +83,12 @@ RUN_LESSONS = 20  # fewer cannot tip the model by vouching for each other
 MOST_SUSPECT_SPAM = (
     0.75  # of all spam lessons are left out together, so that enough are left to judge by
 )
-# A run is wrong if this share of it is below these log-odds. Of the spam that users correct, far
-# less is.
+# A run looks like ham, or is surely ham, if this share of it is below these log-odds. Runs of
+# spam that a stale model has missed reach the first, but not the second.
 WRONG_RUN_SHARE = 0.65
 WRONG_RUN_ODDS = -2
-FEWEST_RUN_KINDS = 2.5  # among a teacher's wrong runs; all copies of one message count as one
+SURE_RUN_ODDS = -6
+FEWEST_RUN_KINDS = 2.5  # among a teacher's sure runs; all copies of one message count as one
 
 # Refitting
 
@@ -147,4 +148,6 @@ NARROW_RATIO = 3
 STARTER_GONE_AT = 200  # lessons of each class
 STARTER_CALIBRATES_ABOVE = 0.25  # its share; below, the model's own lessons calibrate better
 UNMATCHED_SPAMS = 5  # how many more spams than hams count in full beside the starter
-USER_GAIN = 2.5  # with more, a user's taste is learned sooner and spills over to other mail
+# With more of either, a user's taste is learned sooner, and spills over to their other mail.
+USER_GAIN = 8  # multiplies a user's surprise, so that a taste must clear the cut by a margin
+MOST_USER_WEIGHT = 2.5  # in lessons of the site

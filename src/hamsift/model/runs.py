@@ -16,6 +16,7 @@ from hamsift.model.parameters import (
     FEWEST_RUN_KINDS,
     MOST_SUSPECT_SPAM,
     RUN_LESSONS,
+    SURE_RUN_ODDS,
     WRONG_RUN_ODDS,
     WRONG_RUN_SHARE,
 )
@@ -40,25 +41,28 @@ class Run:
     def mean_score(self) -> float:
         return sum(block.scores[place] for block, place in self.lessons) / len(self.lessons)
 
-    def copies_below(self, odds: float, fitted: Calibration) -> list[int]:
-        """For each lesson whose log-odds of spam are lower, how many near copies it has."""
+    def kinds_below(self, odds: float, fitted: Calibration) -> float:
+        """If most of its lessons have lower log-odds of spam, how many kinds they are. Else 0."""
         raw = (odds - fitted.bias) / fitted.slope
-        return [block.copies[place] for block, place in self.lessons if block.scores[place] < raw]
+        copies = [block.copies[place] for block, place in self.lessons if block.scores[place] < raw]
+        is_most = len(copies) >= WRONG_RUN_SHARE * len(self.lessons)
+        return sum(1 / number for number in copies) if is_most else 0
 
 
 def wrong_runs(suspects: list[Run], fitted: Calibration) -> list[Run]:
-    """Those that are mostly ham, if their teacher's are of several kinds.
+    """Those that look like ham, of teachers whose runs are surely ham of several kinds.
 
-    A new kind of spam may look like ham too, but its lessons are near copies.
+    Spam that the model missed looks like ham too, but less surely. A new kind of spam may look
+    surely so, but its lessons are near copies.
     """
-    wrong = []
     kinds: defaultdict[str, float] = defaultdict(float)
     for run in suspects:
-        hams = run.copies_below(WRONG_RUN_ODDS, fitted)
-        if len(hams) >= WRONG_RUN_SHARE * len(run.lessons):
-            wrong.append(run)
-            kinds[run.teacher] += sum(1 / copies for copies in hams)
-    return [run for run in wrong if kinds[run.teacher] >= FEWEST_RUN_KINDS]
+        kinds[run.teacher] += run.kinds_below(SURE_RUN_ODDS, fitted)
+    return [
+        run
+        for run in suspects
+        if kinds[run.teacher] >= FEWEST_RUN_KINDS and run.kinds_below(WRONG_RUN_ODDS, fitted)
+    ]
 
 
 def suspect_runs(taught: dict[str, list[tuple[Block, int]]], spams: float) -> list[Run]:

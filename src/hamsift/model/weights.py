@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 WEIGHT_ONE = cython.declare(double, parameters.WEIGHT_ONE)
 FIRST_WEIGHT = cython.declare(double, parameters.FIRST_WEIGHT)
+MOST_USER_WEIGHT = cython.declare(double, parameters.MOST_USER_WEIGHT)
 BALLAST = cython.declare(double, parameters.BALLAST)
 LEAST_TRUST = cython.declare(double, parameters.LEAST_TRUST)
 LEAST_BREVITY = cython.declare(double, parameters.LEAST_BREVITY)
@@ -54,14 +55,15 @@ class Weigher:
         self.slope, self.bias = calibration.slope, calibration.bias
         self.temperature = calibration.temperature
         self.longest = parameters.LONG_LESSON * calibration.median_size or float("inf")
-        self.gain = WEIGHT_ONE * gain
+        self.gain = gain
         if doubts:
             self.wrong = calibration.wrong_ham, calibration.wrong_spam
 
     @cython.cfunc
     @cython.exceptval(check=False)
     def surprise(self, score: double, spam: bint) -> double:
-        return logistic((-score if spam else score) / self.temperature)
+        surprise: double = logistic((-score if spam else score) / self.temperature)
+        return min(self.gain * surprise, MOST_USER_WEIGHT)
 
     @cython.cfunc
     @cython.exceptval(check=False)
@@ -83,7 +85,7 @@ class Weigher:
         trust: double = self.belief(score, spam, parameters.LEAST_WRONG) ** 2
         care: double = WRONG_PRIOR / (WRONG_PRIOR + self.wrong[not spam])
         trust = max(trust, LEAST_TRUST + EARNED_TRUST * care * credit)
-        return int(self.gain * trust * self.surprise(score, spam) * self.brevity(size))
+        return int(WEIGHT_ONE * trust * self.surprise(score, spam) * self.brevity(size))
 
     def first(self, block: Block) -> array[int]:
         """What a refit starts from: the same for all, but for near copies and long lessons."""
@@ -111,10 +113,10 @@ class Weigher:
         index: size_t
         for index in range(len(new)):
             # Near copies all move at once, so each takes only its part of their surprise.
-            most: double = max(COPY_SURPRISE * distinct[index], LEAST_COPY_SURPRISE)
+            most: double = self.gain * max(COPY_SURPRISE * distinct[index], LEAST_COPY_SURPRISE)
             target: double = min(self.surprise(scores[index], spam[index]), most)
             target += BALLAST * has_ballast[index] * distinct[index]
             target *= self.belief(scores[index], spam[index]) ** 2 * self.brevity(sizes[index])
-            target *= self.gain * importance[index]
+            target *= WEIGHT_ONE * importance[index]
             new[index] = cython.cast(cython.int, new[index] + step * (target - new[index]))
         return weights
