@@ -156,6 +156,7 @@ class Filter:
             mirror.watcher.stop()
             mirror.database.close()
             mirror.watcher, mirror.database = None, self._database
+        self._trainer.erase_forgotten(self._database)
         self._database.close()
 
     def watch(self) -> None:
@@ -166,15 +167,15 @@ class Filter:
         self._refresh()
         if not mirror.watcher:
             mirror.database = self._database.twin()
-            refit = self._trainer.refit_while_due
-            mirror.watcher = Watcher(self._database, mirror.database, self._refresh, refit)
+            chores = self._trainer.do_chores
+            mirror.watcher = Watcher(self._database, mirror.database, self._refresh, chores)
             self._refresh()
 
     def _refresh(self) -> None:
         state = self._mirror.refresh().state
         self._own_senders.follow(state.senders_mark)
         if self._mirror.watcher and self._trainer.lacks_base(state):
-            self._mirror.watcher.ask_for_refit()
+            self._mirror.watcher.ask_for_chores()
 
     @property
     def location(self) -> str:
@@ -324,9 +325,8 @@ class Filter:
         return self.forget_many([content]) > 0
 
     def forget_many(self, contents: Iterable[Content]) -> int:
-        return self.undo(ids=(id for it in many.messages(contents) for id in lesson_ids(it)))[
-            "forgotten"
-        ]
+        ids = (id for it in many.messages(contents) for id in lesson_ids(it))
+        return self.undo(ids=ids)["forgotten"]
 
     def forget_id(self, id: str) -> bool:
         return self.undo(ids=[id])["forgotten"] > 0
@@ -347,11 +347,14 @@ class Filter:
 
         if by is None and since is None and ids is None:
             raise InputError("say what to undo: give a teacher, an age or some ids")
+        if by is not None and not by.strip():
+            raise InputError("the teacher's name is empty")
         choice, keys = review.Choice(by, since), None if ids is None else [*map(_identity, ids)]
         forgotten = restored = 0
         if not self._mirror.is_unmade():
             forgotten, restored = review.take_back(self._database, choice, keys, dry_run=dry_run)
-            self._settle_if(forgotten + restored and not dry_run)
+            if forgotten + restored and not dry_run:
+                self._trainer.settle_forgetting()
         return {"forgotten": forgotten, "restored": restored}
 
     def forget_older_than(self, seconds: float, *, dry_run: bool = False) -> int:
@@ -362,7 +365,8 @@ class Filter:
         if self._mirror.is_unmade():
             return 0
         forgotten = review.expire(self._database, seconds, dry_run=dry_run)
-        self._settle_if(not dry_run)
+        if not dry_run:
+            self._trainer.settle_forgetting()
         return forgotten
 
     def trim_automatic(self, keep: int) -> int:
@@ -370,12 +374,9 @@ class Filter:
         from hamsift.engine import review
 
         forgotten = 0 if self._mirror.is_unmade() else review.trim_automatic(self._database, keep)
-        self._settle_if(forgotten)
-        return forgotten
-
-    def _settle_if(self, changed: object) -> None:
-        if changed:
+        if forgotten:
             self._trainer.settle()
+        return forgotten
 
     # Upkeep
 

@@ -13,7 +13,10 @@ import pytest
 from store.samples import eventually, pairs, scores, stored, tamper, taught, text
 
 from hamsift import Filter, ModelError
+from hamsift.message import read
 from hamsift.store import sqlite
+from hamsift.tokens import tokenise
+from hamsift.tokens.fields import by_field
 
 NOBODY = 65534
 
@@ -188,6 +191,26 @@ def test_a_forgotten_lesson_is_overwritten(path):
     with Filter(path) as model:
         model.forget(long)
     assert not any(trace in path.read_bytes() for trace in traces)
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_a_forgotten_lessons_hashes_leave_the_journal(path, watched):
+    secret = "a secret among many other quite unusual words"
+    with Filter(taught(path, 200)) as model:
+        model.learn(secret, "ham")
+    hashes = [key.to_bytes(4, "little") for key in by_field(tokenise(read(secret)))[1]]
+
+    def traces():
+        return sum(key in path.read_bytes() for key in hashes)
+
+    assert traces() == len(hashes) > 0
+    with Filter(path) as model:
+        if watched:
+            model.watch()
+        model.forget(secret)
+        eventually(lambda: not (watched and traces()))
+        model.check()
+    assert not traces()
 
 
 def test_the_log_of_a_busy_model_stays_short(path, monkeypatch):

@@ -124,3 +124,9 @@ def test_a_users_layer_changes_nothing_for_the_site(model, tmp_path):
         earlier = scores(own)
         model.learn(text(-2), "spam")
         assert scores(own) != earlier
+
+
+@pytest.mark.parametrize("name", ["", " "])
+def test_an_empty_name_does_not_stand_for_all_nameless_lessons(model, name):
+    with pytest.raises(InputError, match="name"):
+        model.undo(name)

@@ -42,6 +42,7 @@ class Trainer:
     def __init__(self, database: Database, mirror: Mirror) -> None:
         self._database = database
         self._mirror = mirror
+        self._has_forgotten = False
 
     def teach(
         self, lessons: Iterable[Lesson], workspace: Workspace | None, *, merging: bool = False
@@ -106,9 +107,28 @@ class Trainer:
         if not watcher or workspace is not None:
             self.refit_while_due(self._database, workspace, claim)
         elif self._is_due(tables.peek(self._database)):
-            watcher.ask_for_refit()
+            watcher.ask_for_chores()
         if watcher:
             watcher.catch_up()
+
+    def settle_forgetting(self) -> None:
+        """Erasing costs as much as loading the model, so it waits for a watcher or the end."""
+        self._has_forgotten = True
+        self.settle()
+        if watcher := self._mirror.watcher:
+            watcher.ask_for_chores()
+
+    def erase_forgotten(self, database: Database) -> None:
+        if self._has_forgotten:
+            self._has_forgotten = False
+            try:  # noqa: SIM105 (contextlib is slow to import)
+                teaching.erase_forgotten(database)
+            except ModelError:
+                pass  # the lessons are gone, and the next fold takes their hashes
+
+    def do_chores(self, database: Database) -> None:
+        self.refit_while_due(database)
+        self.erase_forgotten(database)
 
     def _is_due(self, state: State, coming: int = 0) -> bool:
         """Whether a refit is due, or will be after `coming` more lessons."""

@@ -19,17 +19,17 @@ log = logging.getLogger("hamsift")
 
 
 class Watcher(ForkSafe):
-    """`refresh` reads through `reader`, and `refit` through the connection that it is given."""
+    """`refresh` reads through `reader`, and `chores` through the connection that it is given."""
 
     def __init__(
         self,
         writer: Database,
         reader: Database,
         refresh: Callable[[], object],
-        refit: Callable[[Database], None],
+        chores: Callable[[Database], None],
     ) -> None:
         self._writer, self._reader = writer, reader
-        self._refresh, self._refit = refresh, refit
+        self._refresh, self._work = refresh, chores
         self._threads: list[threading.Thread] = []
         super().__init__()
         self._start()
@@ -55,8 +55,8 @@ class Watcher(ForkSafe):
                     self.catch_up()
                     self._start()
 
-    def ask_for_refit(self) -> None:
-        """If one is due."""
+    def ask_for_chores(self) -> None:
+        """Such as a refit, if one is due."""
         self.revive()
         if self._chores.empty():
             self._chores.put(True)
@@ -110,7 +110,7 @@ class Watcher(ForkSafe):
         while self._chores.get():
             try:
                 with self._twin() as database:
-                    self._refit(database)
+                    self._work(database)
             except Exception as error:
                 _complain(error, "the refit waits for the next lesson")
 

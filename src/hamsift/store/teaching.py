@@ -71,6 +71,14 @@ def revise(
     return forgotten, restored
 
 
+def erase_forgotten(database: Database) -> None:
+    """Fold the journal, whose rows still list the tokens of lessons that have been forgotten."""
+    with Transaction(database, write=True):
+        state = tables.read_state(database)
+        if state.version > state.folded:
+            tables.replace(database, state, tables.read(database).counts)
+
+
 def restore(
     database: Database,
     source: State,
