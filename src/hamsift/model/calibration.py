@@ -107,7 +107,7 @@ class Calibration:
             place = min(max(log(RATES[0] / rate, 2), 0), len(RATES) - 1.001)
             lower, upper = self.cuts[int(place) : int(place) + 2]
             fitted = lower + place % 1 * (upper - lower)
-            cut = min(cut, fitted + (CUT_DOUBT + CUT_SKEW * skew) / distinct**0.5 - CUT_TRUST)
+            cut = min(cut, fitted + (CUT_DOUBT + CUT_SKEW * skew**2) / distinct**0.5 - CUT_TRUST)
         return max(cut, LOWEST_SPAM_CUT + strictness, 0.0)
 
 

@@ -123,11 +123,11 @@ HAM_BELOW = 0.2  # the probability under which a message is ham
 SPAM_ABOVE = 0.84  # the lowest spam cut, at the usual rate
 USUAL_RATE = 0.002  # the false-positive rate that the cuts are tuned for
 STRICTNESS = 0.5  # how far those cuts rise with the logarithm of a stricter rate
-# A fitted cut moves by (CUT_DOUBT + CUT_SKEW · log(spams / hams)) / √hams - CUT_TRUST, counting
+# A fitted cut moves by (CUT_DOUBT + CUT_SKEW · log²(spams / hams)) / √hams - CUT_TRUST, counting
 # distinct lessons. Few hams say little about the rare bad case, least of all among many spams.
 # With many, the priors make the fit more timid than it need be.
 CUT_DOUBT = 13
-CUT_SKEW = 4
+CUT_SKEW = 2.6
 CUT_TRUST = 1.7
 STALE_HAM = 0.75  # with less than this left of the ham that it saw, a fitted cut is not used
 # A raw score that is spam whatever the fit: SAFE_SCORE + SAFE_MARGIN / distinct hams, and
