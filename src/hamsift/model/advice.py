@@ -5,27 +5,33 @@ the starter alone agrees, or if the message is a near copy of the user's lessons
 overrule the starter, but a few of them cannot turn the footer that they share into a verdict.
 """
 
-from collections.abc import Sequence
+from __future__ import annotations
+
 from math import log
 
 from hamsift.message import Message
 from hamsift.model.blend import Blend
 from hamsift.model.calibration import HAM_CUT
 from hamsift.model.layers import Layer, beside_starter
-from hamsift.model.parameters import STRICTNESS, USUAL_RATE
+from hamsift.model.parameters import (
+    FAMILIAR_PAIRS,
+    FAMILIAR_WORDS,
+    FEWEST_ADVISED_PAIRS,
+    STARTER_BULK_MARGIN,
+    STARTER_SLOPE,
+    STARTER_SPAM_CUT,
+    STRICTNESS,
+    TAUGHT_PAIRS,
+    USUAL_RATE,
+)
 from hamsift.model.scoring import contributions, raw_score
 from hamsift.tokens import FIELDS, tokenise
 from hamsift.tokens.fields import by_field
 from hamsift.verdict import Verdict
 
-STARTER_SLOPE = 0.8  # well under its fit, since nobody's mail is much like its corpora
-STARTER_SPAM_CUT = 2.0  # with less, it catches more phishing and marks the notices that it copies
-STARTER_BULK_MARGIN = 1.0  # added to that cut for mail that offers to unsubscribe
-# The shares of a message's words and pairs that the starter must know. Other languages have fewer.
-FAMILIAR_WORDS = 0.6
-FAMILIAR_PAIRS = 0.2
-FEWEST_ADVISED_PAIRS = 3
-TAUGHT_PAIRS = 0.9  # a message with this share of its pairs in the lessons is a near copy
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 WORDS, PAIRS, HEADER = FIELDS["body"], FIELDS["body-pair"], FIELDS["header"]
 

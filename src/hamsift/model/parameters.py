@@ -146,8 +146,18 @@ NARROW_RATIO = 3
 # Layers
 
 STARTER_GONE_AT = 200  # lessons of each class
-STARTER_CALIBRATES_ABOVE = 0.25  # its share; below, the model's own lessons calibrate better
 UNMATCHED_SPAMS = 5  # how many more spams than hams count in full beside the starter
 # With more of either, a user's taste is learned sooner, and spills over to their other mail.
 USER_GAIN = 8  # multiplies a user's surprise, so that a taste must clear the cut by a margin
 MOST_USER_WEIGHT = 2.5  # in lessons of the site
+
+# The starter's advice, from benchmarks/starter.py
+
+STARTER_SLOPE = 0.8  # well under its fit, since nobody's mail is much like its corpora
+STARTER_SPAM_CUT = 2.0  # with less, it catches more phishing and marks the notices that it copies
+STARTER_BULK_MARGIN = 1.0  # added to that cut for mail that offers to unsubscribe
+# The shares of a message's words and pairs that the starter must know. Other languages have fewer.
+FAMILIAR_WORDS = 0.6
+FAMILIAR_PAIRS = 0.2
+FEWEST_ADVISED_PAIRS = 3
+TAUGHT_PAIRS = 0.9  # a message with this share of its pairs in the lessons is a near copy
