@@ -16,7 +16,7 @@ MODEL_OPTIONS = {
     "--model": (
         "model",
         "MODEL",
-        "a file or a PostgreSQL URL (default: HAMSIFT_MODEL, else your own model)",
+        "a file or a PostgreSQL URL (default: HAMSIFT_MODEL, else your default model)",
     ),
     "--false-positive-rate": (
         "false_positive_rate",
@@ -84,13 +84,13 @@ def age(text: str) -> float:
 
 
 def add_columns(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("options for tables").add_argument
     for kind in ("text", "label"):
-        parser.add_argument(
+        add(
             f"--{kind}-column",
             metavar="COLUMN",
-            help=f"the {kind}s' column in a table: its name, or its number from 1",
+            help=f"the column that holds the {kind}s, by its name or its number from 1",
         )
-    add = parser.add_argument
     add("--id-column", metavar="COLUMN", help="the column of your own id for each row")
     add(
         "--fields",
