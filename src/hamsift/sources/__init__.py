@@ -10,7 +10,7 @@ import os
 from collections.abc import Iterator
 
 from hamsift.errors import InputError
-from hamsift.sources import files
+from hamsift.sources import files, single
 from hamsift.sources.record import (
     PARTITION_BYTES,
     BadRecord,
@@ -69,4 +69,4 @@ def records_of(data: bytes, name: str) -> Iterator[Record | BadRecord]:
         for part in files.partitions(Stream(name, blocks=blocks), Options("", labels=False)):
             yield from part
     except InputError as error:
-        yield files.unreadable(name, error)
+        yield single.unreadable(name, error)

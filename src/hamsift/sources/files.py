@@ -7,17 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from hamsift import limits
 from hamsift.errors import InputError
 from hamsift.message import formats
-from hamsift.message.charset import decode
-from hamsift.sources import kinds
-from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record, oversized
+from hamsift.sources import kinds, single
+from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record
 from hamsift.sources.splitter import is_mbox
 from hamsift.sources.stream import BombError, Stream
-
-PARQUET = b"PAR1\x15"
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def partitions(stream: Stream, options: Options, *, tables: bool = True) -> Iterator[Partition]:
@@ -34,7 +29,7 @@ def partitions(stream: Stream, options: Options, *, tables: bool = True) -> Iter
         elif tables and (found := _collection(stream, options)) is not None:
             yield from found
         elif kinds.start(head):
-            yield Batch([one_message(stream)], len(head))
+            yield Batch([single.one_message(stream)], len(head))
 
 
 def in_tree(stream: Stream, options: Options) -> Iterator[Partition]:
@@ -44,43 +39,29 @@ def in_tree(stream: Stream, options: Options) -> Iterator[Partition]:
     except InputError as error:
         if stream.is_member and isinstance(error, BombError):
             raise
-        yield Batch([unreadable(stream.name, error)])
+        yield Batch([single.unreadable(stream.name, error)])
 
 
-def unreadable(name: str, error: InputError) -> BadRecord:
-    return BadRecord(name, str(error).removeprefix(f"{name}: "))
+class SmallFile(Partition):
+    """An mbox or a message that is not worth splitting."""
 
+    def __init__(self, path: str, size: int, options: Options) -> None:
+        self.path = path
+        self.size = size
+        self.options = options
 
-def one_message(stream: Stream, *, mail: bool = False) -> Record | BadRecord:
-    """The whole file as one mail, or else as one text. With `mail`, it is never a text."""
-    is_outlook = _is_outlook(stream)
-    if not is_outlook and (reason := formats.refusal(stream.head)):
-        return BadRecord(stream.name, reason)
-    data = stream.whole(limits.MESSAGE_BYTES)
-    if data is None:
-        return oversized(stream.name)
-    if not data:
-        return BadRecord(stream.name, "the file is empty")
-    if is_outlook:
-        from hamsift.sources import outlook
-
-        return outlook.record(stream.name, data)
-    if mail or stream.suffix == ".eml" or is_mbox(data) or kinds.is_mail(data):
-        return Record(stream.name, data)
-    if stream.is_member and stream.name.endswith("/index"):
-        return BadRecord(stream.name, "an index cannot be followed in an archive: unpack it first")
-    return Record(stream.name, decode(data))
+    def __iter__(self) -> Iterator[Record | BadRecord]:
+        data = single.read_at_once(self.path, self.options.cwd, self.size)
+        if single.is_plain_mail(data, may_have_envelope=self.path.endswith(".eml")):
+            yield Record(self.path, data)
+            return
+        for part in in_tree(single.stream_of(self.path, self.options.cwd, data), self.options):
+            yield from part
 
 
 def _holds_one_mail(stream: Stream) -> bool:
     """A mail that was saved alone may keep its envelope, but its body is not quoted."""
     return stream.suffix == ".eml" or stream.name.split("/")[-2:-1] in (["cur"], ["new"])
-
-
-def _is_outlook(stream: Stream) -> bool:
-    """The mark of a large .msg file may lie beyond its head."""
-    format = stream.format
-    return format == formats.OUTLOOK or (format == formats.OFFICE and stream.suffix == ".msg")
 
 
 def _archive(stream: Stream, options: Options) -> Iterator[Partition]:
@@ -102,7 +83,7 @@ def _collection(stream: Stream, options: Options) -> Iterable[Partition] | None:
 
     if format == formats.PARQUET:
         return tables.of_parquet(stream, options)
-    is_document = stream.suffix in kinds.DOCUMENT_SUFFIXES or _is_outlook(stream)
+    is_document = stream.suffix in kinds.DOCUMENT_SUFFIXES or single.is_outlook(stream)
     if format == formats.OFFICE and not is_document:
         return tables.of_spreadsheet(stream, options)
     sample = kinds.first_lines(head)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from hamsift import limits
 from hamsift.errors import InputError
-from hamsift.sources import files, folder_names, kinds, listing, places
+from hamsift.sources import files, folder_names, kinds, places, single
 from hamsift.sources.groups import grouped
 from hamsift.sources.places import BOXES, Place
 from hamsift.sources.record import (
@@ -98,7 +98,7 @@ class _Tree:
                 elif not places.is_sidecar(entry.name):
                     yield from self.file(entry, place, is_stray=in_account or is_maildir)
             except InputError as error:
-                yield Batch([files.unreadable(entry.path, error)])
+                yield Batch([single.unreadable(entry.path, error)])
             except OSError as error:
                 yield Batch([BadRecord(entry.path, error.strerror or "unreadable")])
         self.above.pop()
@@ -133,7 +133,7 @@ class _Tree:
         elif not self.is_read_elsewhere(entry):
             place, size = place.inside(entry.name), _size(entry)
             if size <= PARTITION_BYTES and not uncompressed_name(path).endswith(SPLIT_SUFFIXES):
-                yield place.filed(listing.SmallFile(path, size, options))
+                yield place.filed(files.SmallFile(path, size, options))
             else:
                 yield from map(place.filed, files.in_tree(Stream(path, options.cwd), options))
 
@@ -150,7 +150,7 @@ class _Tree:
             elif is_kept and is_inbox and "S" not in flags:
                 self.skip(UNREAD, entry.path)
             else:
-                file = listing.MessageFile(entry.path, self.options.cwd, _size(entry), mail=True)
+                file = single.MessageFile(entry.path, self.options.cwd, _size(entry), mail=True)
                 yield place.filed(file)
 
     def is_read_elsewhere(self, entry: Entry) -> bool:

@@ -8,7 +8,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 from hamsift.errors import InputError
-from hamsift.sources import labels, listing, spans
+from hamsift.sources import labels, single, spans
 from hamsift.sources.groups import grouped
 from hamsift.sources.record import BadRecord, Batch, Options, Partition, Record
 from hamsift.sources.splitter import line_starts
@@ -50,4 +50,4 @@ def _file(line: str, folder: str, options: Options) -> Partition:
         raise InputError(f"{path}: {error.strerror}") from None
     if not stat.S_ISREG(status.st_mode):
         raise InputError(f"{path}: not a file")
-    return listing.MessageFile(path, options.cwd, status.st_size, label)
+    return single.MessageFile(path, options.cwd, status.st_size, label)

@@ -43,17 +43,9 @@ _BY_OPENING = {
     **dict.fromkeys((b"<!doctype html", b"<!doctype svg", b"<html", b"<svg"), PAGE),
 }
 _MAIL_OPENINGS = (
-    *(
-        b"return-path:",
-        b"received:",
-        b"delivered-to:",
-        b"x-",
-        b"from:",
-        b"from ",
-        b"to:",
-        b"subject:",
-    ),
-    *(b"date:", b"message-id:", b"mime-version:", b"dkim-signature:", b"authentication-results:"),
+    *(b"return-path:", b"received:", b"delivered-to:", b"x-", b"from:", b"from ", b"to:", b"date:"),
+    *(b"subject:", b"message-id:", b"mime-version:", b"dkim-signature:"),
+    b"authentication-results:",
 )
 _HEAD_BYTES = 400
 
