@@ -115,3 +115,20 @@ def test_a_takeout_in_an_unknown_language_is_refused(read):
 def test_one_known_label_shows_a_takeouts_language(read):
     found = read(takeout("Arbete", "Skräppost", "Papperskorgen", "Inkorgen,Öppnat"))
     assert [record.label or record.role for record in found] == ["ham", "spam", "trash", "ham"]
+
+
+@pytest.mark.parametrize(
+    ("name", "meaning"),
+    [
+        ("Junk_Email", "spam"),
+        ("Correo electrónico no deseado", "spam"),
+        ("Lixo Eletronico", "spam"),
+        ("Messages supprimés", "trash"),
+        ("Anti-spam research", None),
+        ("Mail", None),
+    ],
+)
+def test_a_special_folder_is_known_however_it_is_spelled(tmp_path, name, meaning):
+    (tmp_path / name).mkdir()
+    (tmp_path / name / "a.eml").write_bytes(MAIL)
+    assert [it.label or it.role for it in sources.records(tmp_path)] == [meaning]

@@ -144,6 +144,21 @@ def test_word_tables_that_use_the_same_ids_are_different_lessons(read):
     assert identity(first.content) != identity(second.content)
 
 
+COUNTS = "name,the,win,cash,class\nmemo,1,1,0,1\nnote,1,0,1,0\nbill,0,1,1,1\n"
+
+
+@pytest.mark.parametrize("total", ["", "Total,2,2,2,2\n", "TOTAL:,2,2,2,\n"])
+def test_names_are_not_texts_and_totals_are_no_message(read, total):
+    found = [(record.label, *record.content.counts) for record in read(COUNTS + total)]
+    assert found == [("spam", "the", "win"), ("ham", "the", "cash"), ("spam", "win", "cash")]
+
+
+def test_own_labels_that_are_numbers_leave_counts_alone(read):
+    records = read(COUNTS, label_names={"1": "ham", "0": "spam"})
+    assert [record.label for record in records] == ["ham", "spam", "ham"]
+    assert records[0].content.counts == {"the": 1, "win": 1}
+
+
 def test_ids_beside_fractions_are_not_texts(read):
     with pytest.raises(InputError, match="word counts"):
         read("name,the,free,win,class\nEmail 1,0.5,0.1,0.2,1\nEmail 2,0.3,0.7,0.1,0\n")
@@ -160,11 +175,12 @@ def test_numbers_beside_a_text_are_not_word_counts(pairs):
         json.dumps(ROWS, indent=2),
         json.dumps({"message": "success", "comments": ROWS}),
         json.dumps({"data": {"users": [{"name": "Ann"}], "comments": ROWS}}, indent=2),
+        json.dumps({key: {n: row[key] for n, row in enumerate(ROWS)} for key in ROWS[0]}),
         "[\n" + ",\n".join(map(json.dumps, ROWS)) + "\n]\n",
         '{"comments": [\n' + ",\n".join(map(json.dumps, ROWS)) + "\n]}\n",
         "\n".join(json.dumps(row, indent=2) for row in ROWS),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_json_documents(pairs, text, encoding):

@@ -23,6 +23,7 @@ _LZ4 = "LZ4-compressed data"
 _DOVECOT_LZ4 = "mail that Dovecot has compressed with LZ4"
 _DOVECOT_ENCRYPTED = "mail that Dovecot has encrypted"
 _DOVECOT_DBOX = "mail in Dovecot's dbox format"
+_OLD_MAILBOX = "a mailbox in MMDF or Babyl format"
 _PST = "an Outlook .pst or .ost file"
 _OTHER_ARCHIVE = "a 7z or RAR archive"
 _BINARY = "binary data"
@@ -40,6 +41,8 @@ _SIGNATURES = {
     b"Dovecot-LZ4\r*": _DOVECOT_LZ4,
     b"CRYPTED\x03\x07": _DOVECOT_ENCRYPTED,
     b"2 M1e C": _DOVECOT_DBOX,
+    b"\1\1\1\1\n": _OLD_MAILBOX,
+    b"BABYL OPTIONS:": _OLD_MAILBOX,
     b"!BDN": _PST,
     b"7z\xbc\xaf": _OTHER_ARCHIVE,
     b"Rar!\x1a": _OTHER_ARCHIVE,
@@ -69,6 +72,7 @@ _ADVICE = {
         "fetch it over IMAP, or copy it to a plain Maildir with doveadm",
     ),
     OUTLOOK: "give it to hamsift as a file, or save it as .eml",
+    _OLD_MAILBOX: "save it as an mbox",
     _PST: "convert it to mbox files with readpst",
     _BINARY: "text in UTF-16 needs a byte-order mark",
 }
@@ -131,7 +135,9 @@ def refusal(head: bytes) -> str | None:
         return None
     found = identify(head)
     if not found and is_binary(head) and not head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        found = None if _has_header(header_block(head), USUAL_HEADERS) else _BINARY
+        opens_as_text = b"\0" not in head[: head.find(b":")]  # an old tar has no mark
+        is_mail = opens_as_text and _has_header(header_block(head), USUAL_HEADERS)
+        found = None if is_mail else _BINARY
     if not found:
         return None
     return f"not mail or text, but {found}" + (f": {_ADVICE[found]}" if found in _ADVICE else "")

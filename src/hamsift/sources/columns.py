@@ -27,6 +27,7 @@ TITLE_ROWS = 20
 NAME_CHARACTERS = 100  # a longer cell is no column's name
 LISTED_NAMES = 20
 VOCABULARY_WORDS = 100  # a row of more lone words heads a table of counts, even if one is "ham"
+TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "somme", "totale"}
 CONVINCING_ANSWERS = 0.9  # the share of yes and no that makes labels of a column with no usual name
 
 
@@ -41,6 +42,13 @@ def width(cells: Cells) -> int:
     while count and not cells[count - 1].strip():
         count -= 1
     return count
+
+
+def is_total(cells: Cells) -> bool:
+    """Whether this is a row of sums, such as a spreadsheet puts under a table of counts."""
+    if len(cells) <= 2 or len(cells[0]) > NAME_CHARACTERS or key_of(cells[0]) not in TOTALS:
+        return False
+    return not any(map(str.isalpha, "".join(cells[1:])))
 
 
 def _filled(cells: Cells) -> int:
@@ -78,7 +86,7 @@ class Table:
         header = 0 if has_header else self._named_header(rows)
         self.is_named = header is not None
         self.start = header + 1 if header is not None else self._first_record(rows)
-        self.body = rows[self.start :]
+        self.body = [cells for cells in rows[self.start :] if not is_total(cells)]
         self.width = _usual([width(cells) for cells in self.body])
         above = self.first_rows[self.start - 1] if self.start else []
         self.header = above if self.is_named or _filled(above) >= max(self._usual - 1, 2) else []
@@ -126,6 +134,13 @@ class Table:
             cells = (row[column] for row in self.body if column < len(row))
             self._columns[column] = [labels.spelling(cell) for cell in cells if cell.strip()]
         return self._columns[column]
+
+    def as_written(self, column: int) -> list[str]:
+        """The column's values, also where `--labels` gives one, such as 1, a meaning."""
+        if not self._options.label_names:
+            return self.values(column)
+        rows = (row for row in self.first_rows[self.start :] if not is_total(row))
+        return [labels.spelling(row[column]) for row in rows if "".join(row[column:][:1]).strip()]
 
     def share(self, column: int, spellings: dict[str, str]) -> float:
         values = self.values(column)
@@ -232,11 +247,11 @@ class Table:
         return candidates
 
     def holds_ids(self, column: int) -> bool:
-        """Whether the column has values such as "Email 17" or "z13a", or is named as IDs are."""
+        """Whether the column has values such as "Email 17" or "memo", or is named as IDs are."""
         key = "".join(self._keys[column : column + 1])
         if key in TEXT_NAMES or self._is_prose(column):
             return False
-        return key in ID_NAMES or all(map(_is_id, self.values(column)))
+        return key in ID_NAMES or all(map(_is_id, self.as_written(column)))
 
     def _is_prose(self, column: int) -> bool:
         values = self.values(column)
@@ -249,7 +264,7 @@ def _has_label(cells: Cells) -> bool:
 
 
 def _is_id(value: str) -> bool:
-    return value.isascii() and len(value.split()) <= 2 and any(map(str.isdigit, value))
+    return value.isascii() and len(value.split()) <= 1 + any(map(str.isdigit, value))
 
 
 def _without_text(fields: Mapping[str, int | str], texts: Sequence[object]) -> dict[str, int | str]:

@@ -35,7 +35,8 @@ JUNK = _names(
     Uønsket post, Uønsket mail, Roskaposti, Wiadomości-śmieci, Nevyžádaná pošta, Levélszemét,
     Gereksiz E-posta, İstenmeyen, Ανεπιθύμητα, Ανεπιθύμητη αλληλογραφία, Спам,
     Нежелательная почта, Небажана пошта, דואר זבל, ספאם, 迷惑メール, 垃圾邮件, 垃圾郵件, 스팸,
-    스팸함, 정크 메일, จดหมายขยะ, Thư rác"""
+    스팸함, 정크 메일, จดหมายขยะ, Thư rác, Unerwünscht, Uønsket e-post, E-mail nedorit,
+    Neželjena pošta, Önemsiz, 스팸메일함, 广告邮件, البريد غير الهام"""
 )
 _TRASH = _names(
     """Trash, Bin, Deleted, Deleted Items, Deleted Messages, Papierkorb, Gelöschte Elemente,
@@ -45,7 +46,8 @@ _TRASH = _names(
     Papirkurv, Slettet post, Slettede elementer, Roskakori, Poistetut, Kosz, Elementy usunięte,
     Koš, Odstraněná pošta, Kuka, Törölt elemek, Çöp kutusu, Silinmiş Öğeler, Κάδος απορριμμάτων,
     Корзина, Удаленные, Удалённые, Кошик, Видалені, אשפה, ゴミ箱, ごみ箱, 削除済みアイテム, 已删除,
-    已删除邮件, 回收站, 垃圾桶, 刪除的郵件, 휴지통, 지운 편지함, ถังขยะ, Thùng rác"""
+    已删除邮件, 回收站, 垃圾桶, 刪除的郵件, 휴지통, 지운 편지함, ถังขยะ, Thùng rác, Coș de gunoi,
+    Sampah, 垃圾箱"""
 )
 _SENT = _names(
     """Sent, Sent Items, Sent Mail, Sent Messages, Sent-mail, Gesendet, Gesendete Elemente,
@@ -59,7 +61,8 @@ _SENT = _names(
     已发邮件, 已发送邮件, 寄件備份, 보낸편지함, 보낸 편지함, ส่งแล้ว, Đã gửi, Thư đã gửi"""
 )
 _DRAFTS = _names(
-    """Drafts, Draft, Outbox, Unsent Messages, Templates, Entwürfe, Entwurf, Brouillons, Brouillon,
+    """Drafts, Draft, Outbox, Postausgang,
+    Unsent Messages, Templates, Entwürfe, Entwurf, Brouillons, Brouillon,
     Borradores, Borrador, Esborranys, Bozze, Bozza, Rascunhos, Rascunho, Concepten, Utkast,
     Kladder, Luonnokset, Kopie robocze, Wersje robocze, Koncepty, Piszkozatok, Taslaklar,
     Πρόχειρα, Черновики, Чернетки, טיוטות, 下書き, 草稿, 草稿箱, 임시보관함, ร่างจดหมาย, Thư nháp"""
@@ -101,6 +104,19 @@ GMAIL_ORDINARY = _names(
 )
 
 
+def _gist(name: str) -> str:
+    """What "Junk_Email" shares with "Junk folder", or "Éléments supprimés" with "Supprimes"."""
+    words = normalize("NFD", name).translate(_PLAIN).split()
+    return " ".join(word for word in words if word not in _FILLERS)
+
+
+_PLAIN = dict.fromkeys(range(0x300, 0x370), "") | str.maketrans({"-": " ", "_": " "})  # no accents
+_FILLERS = """mail mails email emails e folder items messages probably possible suspected
+    nachrichten elemente objekte courrier courriers elements correo electronico berichten элементы
+    """.split()  # noqa: SIM905
+_ROLES_BY_GIST = {_gist(name): role for name, role in _ROLES.items()}
+
+
 def role(name: str) -> Role | None:
     """What a folder of this name is for, or None for one that holds ordinary mail."""
-    return _ROLES.get(fold(name))
+    return _ROLES.get(fold(name)) or _ROLES_BY_GIST.get(_gist(fold(name)))

@@ -49,7 +49,7 @@ class Layout:
         self.last = max((key for key in keys if isinstance(key, int)), default=0)
         self._meanings = labels.meanings(options.label_names)
 
-    def record(self, source: str, row: Any) -> Record | BadRecord:
+    def record(self, source: str, row: Any) -> Record | BadRecord | None:
         if self.label is None:
             return Record(source, self.content(row))
         value = row[self.label]

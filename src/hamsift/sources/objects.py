@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 from hamsift import limits
@@ -69,7 +69,7 @@ class _Objects(Rows):
         return self._values
 
     def __iter__(self) -> Iterator[Record | BadRecord]:
-        return (self._record(source, value) for source, value in self.values())
+        return filter(None, starmap(self._record, self.values()))
 
     def rows(self) -> Iterator[tuple[dict[Column, object], Record | BadRecord | None]]:
         for source, value in self.values():
@@ -78,7 +78,7 @@ class _Objects(Rows):
                 cells = {(key, 0): cell for key, cell in value.items()}
             yield cells, self._record(source, value)
 
-    def _record(self, source: str, value: Any) -> Record | BadRecord:
+    def _record(self, source: str, value: Any) -> Record | BadRecord | None:
         if type(value) is not dict:
             return value if isinstance(value, BadRecord) else BadRecord(source, NOT_AN_OBJECT)
         keys = tuple(value)
@@ -178,6 +178,8 @@ def _array(document: Any, options: Options) -> list[Any]:
     """The document's records: an array, the one array of objects in an object, or that object."""
     if isinstance(document, list):
         return [{"text": value} if isinstance(value, str) else value for value in document]
+    if rows := _rows_of_columns(document, options):
+        return rows
     arrays = dict(_arrays_within(document))
     usable = [key for key, array in arrays.items() if _has_text(array[0], options)]
     if not arrays or (_has_text(document, options) and (_has_label(document) or not usable)):
@@ -192,6 +194,16 @@ def _array(document: Any, options: Options) -> list[Any]:
             "save the array in a file of its own"
         )
     return arrays[usable[0]]
+
+
+def _rows_of_columns(document: Any, options: Options) -> list[dict[str, Any]]:
+    """Unless told otherwise, pandas writes each column as an object, with a key for each row."""
+    table = document if isinstance(document, dict) else {}
+    first: Any = next(iter(table.values()), None)
+    if not all(isinstance(it, dict) and it.keys() == first.keys() for it in table.values()):
+        return []
+    rows = [{name: column[key] for name, column in table.items()} for key in first or ()]
+    return rows if rows and _has_text(rows[0], options) else []
 
 
 def _arrays_within(document: Any) -> Iterator[tuple[str, list[Any]]]:

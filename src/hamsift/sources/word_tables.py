@@ -10,7 +10,7 @@ from hamsift.sources import columns, labels
 from hamsift.sources.columns import Table
 from hamsift.sources.layout import Layout, text_of
 from hamsift.sources.lines import is_count
-from hamsift.sources.record import Options
+from hamsift.sources.record import BadRecord, Options, Record
 
 FEWEST_WORDS = 3
 DIGEST_DIGITS = 16
@@ -25,6 +25,10 @@ class WordLayout(Layout):
         self.last = max(self.last, *words)
         self._words = words
         self._trusts_id = bool(options.id_column)
+
+    def record(self, source: str, row: Sequence[object]) -> Record | BadRecord | None:
+        is_total = columns.key_of(text_of(row[0])) in columns.TOTALS
+        return None if is_total else super().record(source, row)
 
     def content(self, row: Sequence[object]) -> WordCounts:
         counts: dict[str, int] = {}
@@ -68,13 +72,13 @@ def _count(cell: str) -> int:
 
 def _holds_counts(table: Table, column: int) -> bool:
     """A few spoilt cells are bad records, and do not change what the table is."""
-    values = table.values(column)
+    values = table.as_written(column)
     return 2 * sum(map(is_count, values)) > len(values) or not values
 
 
 def _is_index(table: Table) -> bool:
     """Whether the first column numbers the rows. Words such as "no" and "id" come again."""
-    key, values = columns.key_of("".join(table.header[:1])), table.values(0)
+    key, values = columns.key_of("".join(table.header[:1])), table.as_written(0)
     return (not key or key in columns.ID_NAMES) and len(set(values)) == len(values)
 
 
@@ -83,10 +87,10 @@ def _label_column(table: Table, every: range, options: Options) -> int | None:
     if options.label_column:
         return table.column(options.label_column)
     ends = [every[-1], *every[:2]]
-    meanings = labels.meanings(options.label_names)
     keys = dict(enumerate(map(columns.key_of, table.header)))
-    worded = [n for n in ends if table.share(n, labels.WORDS) > 0.5]
+    # Given `--labels 1=ham`, a word's column of ones and zeros looks like labels too.
+    worded = [n for n in ends if table.share(n, labels.WORDS) > 0.5 and not _holds_counts(table, n)]
     named = [n for n in ends if keys.get(n) in LABEL_NAMES]
-    if options.labels and not worded and named and table.share(named[0], meanings) < 1:
+    if options.labels and not worded and named and table.share(named[0], labels.SPELLINGS) < 1:
         raise columns.in_doubt("labels", [table.header[n] for n in named])
     return next(iter(worded + named), None)
