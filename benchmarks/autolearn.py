@@ -18,8 +18,9 @@ from statistics import geometric_mean
 from accuracy import CORPORA, NEWER_CORPORA
 from measuring import read, show
 
+from hamsift.engine.lessons import make_lesson
 from hamsift.evaluation.metrics import Outcomes
-from hamsift.filter import Filter, make_lesson
+from hamsift.filter import Filter
 from hamsift.message import read as read_message
 from hamsift.server.autolearn import Autolearner
 from hamsift.server.history import DAY, History, Judged, Taught

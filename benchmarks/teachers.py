@@ -7,9 +7,9 @@ import evasions
 from measuring import examples, halves, judged, means, read, show, taught
 
 from hamsift import Filter
+from hamsift.engine.lessons import lesson_id
 from hamsift.evaluation.examples import WEIGHTED, example
 from hamsift.evaluation.metrics import Outcomes
-from hamsift.filter import lesson_id
 from hamsift.store.lesson import Lesson
 
 LABELS = ("ham", "spam")

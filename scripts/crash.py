@@ -21,7 +21,7 @@ import tempfile
 import time
 
 from hamsift import Filter, ModelError
-from hamsift.filter import lesson_id
+from hamsift.engine.lessons import lesson_id
 from hamsift.store.locations import connect
 
 LONGEST_SECONDS = 0.4

@@ -6,94 +6,41 @@ import os
 from collections.abc import Iterable, Iterator
 
 from hamsift import limits, settings
+from hamsift.engine.lessons import (
+    Label,
+    identity_from,
+    lesson_ids,
+    make_lesson,
+    make_lessons,
+    teacher_name,
+)
 from hamsift.engine.mirror import Mirror
 from hamsift.engine.senders import Senders
 from hamsift.engine.training import Trainer, batches
 from hamsift.errors import InputError
-from hamsift.message import Message, has_own_id, identities, many, read_and_identify
+from hamsift.message import identities, many
 from hamsift.model.parameters import FEWEST_LESSONS
 from hamsift.scorer import Scorer, readable
 from hamsift.senders import Origin, origin_of
 from hamsift.store import ledger, senders, tables, teaching
 from hamsift.store.database import Transaction
-from hamsift.store.lesson import IDENTITY_BYTES, LABELS, LEARNED, OUTCOMES, Lesson
+from hamsift.store.lesson import LEARNED, OUTCOMES, Lesson
 from hamsift.store.locations import connect
 from hamsift.store.state import State
-from hamsift.tokens import tokenise, trim
+from hamsift.tokens import tokenise
 from hamsift.verdict import Explanation, Verdict, probability
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Self
 
-    from hamsift.model.refit import Workspace
+    from hamsift.model.workspace import Workspace
     from hamsift.scorer import Content
     from hamsift.words import Word
 
-Label = str | int
 NO_TOKENS = bytes(4)  # the vector for a question that needs no counts
 TOP_WORDS = 20
 EXACT_TOKEN_COUNT_BELOW = 200_000  # a larger model is not loaded just to count its tokens
-
-
-def make_lesson(content: Content, label: Label) -> Lesson:
-    spam = _is_spam(label)
-    message, (identity, *former) = read_and_identify(content)
-    lesson = Lesson(identity, spam, trim(tokenise(message)))
-    if former:
-        lesson.former_identities = former
-    if has_own_id(content):
-        if isinstance(message, Message) and not (message.is_mail or message.text or message.fields):
-            raise InputError("the record has nothing but its id: a lesson is replaced whole")
-        lesson.is_editable = True
-    return lesson
-
-
-def make_lessons(pairs: Iterable[tuple[Content, Label]]) -> Iterator[Lesson]:
-    """An error names its row, from 0."""
-    for row, (content, label) in enumerate(many.pairs(pairs)):
-        try:
-            yield make_lesson(content, label)
-        except InputError as error:
-            raise type(error)(f"row {row}: {error}") from None
-
-
-def _is_spam(label: Label) -> bool:
-    if not (isinstance(label, str) and label in LABELS):
-        from hamsift.sources.labels import parse
-
-        if not (name := parse(label)):
-            raise InputError(f"{label!r} is not a label: use 'spam' or 'ham'")
-        label = name
-    return label == "spam"
-
-
-def lesson_id(content: Content) -> str:
-    """What `forget_id` knows the message by."""
-    return lesson_ids(content)[0]
-
-
-def lesson_ids(content: Content) -> list[str]:
-    """That, and then any other ids that an older hamsift could have given it."""
-    return [identity.hex() for identity in identities(content)]
-
-
-def _identity(id: str) -> bytes:
-    try:
-        if len(identity := bytes.fromhex(id)) == IDENTITY_BYTES:
-            return identity
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"{id!r} is not a lesson id: 'hamsift inspect' shows a message's")
-
-
-def teacher_name(name: str | None) -> str:
-    """A name as lessons keep it: one printable line."""
-    name = "" if name is None else name.strip()
-    if len(name) > limits.TEACHER_CHARACTERS or not name.isprintable():
-        limit = limits.TEACHER_CHARACTERS
-        raise InputError(f"a teacher's name is one line of at most {limit} printable characters")
-    return name
 
 
 def _missing(state: State, scorer: Scorer) -> str | None:
@@ -308,7 +255,7 @@ class Filter:
         """Oldest first. `belief` is the probability that the label is right."""
         from hamsift.engine import review
 
-        keys = None if ids is None else map(_identity, ids)
+        keys = None if ids is None else map(identity_from, ids)
         found = review.listed(self._mirror, review.Choice(by, since), keys)
         return (it for it in found if not doubtful or it["belief"] < review.DOUBTFUL_BELOW)
 
@@ -349,7 +296,7 @@ class Filter:
             raise InputError("say what to undo: give a teacher, an age or some ids")
         if by is not None and not by.strip():
             raise InputError("the teacher's name is empty")
-        choice, keys = review.Choice(by, since), None if ids is None else [*map(_identity, ids)]
+        choice, keys = review.Choice(by, since), None if ids is None else [*map(identity_from, ids)]
         forgotten = restored = 0
         if not self._mirror.is_unmade():
             forgotten, restored = review.take_back(self._database, choice, keys, dry_run=dry_run)

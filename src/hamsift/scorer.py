@@ -74,7 +74,8 @@ class Scorer:
 
         A lesson's `importance`, which should be about 1 on average, multiplies its weight.
         """
-        from hamsift.model.refit import Refit, fit
+        from hamsift.model.refit import fit
+        from hamsift.model.workspace import Refit
 
         refit = Refit()
         factors = repeat(1.0) if importance is None else importance

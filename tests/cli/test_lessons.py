@@ -8,7 +8,7 @@ import pytest
 from store.samples import label, pairs, text
 
 from hamsift import Filter
-from hamsift.filter import lesson_id
+from hamsift.engine.lessons import lesson_id
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 
 from hamsift.model.calibration import NEVER, RATES, Calibration, refit_is_due
 from hamsift.model.logistic import Scores
-from hamsift.model.refit import Block
+from hamsift.model.workspace import Block
 
 
 def calibrated(ham, spam):

@@ -12,6 +12,7 @@ from hamsift.model.calibration import Calibration
 from hamsift.model.counts import Counts
 from hamsift.model.scoring import raw_score
 from hamsift.model.weights import Weigher
+from hamsift.model.workspace import Refit
 from hamsift.tokens import FIELDS, from_scheme_1, is_sound
 from hamsift.tokens.fields import SCHEME_1_FIELDS
 
@@ -97,15 +98,15 @@ def test_what_is_no_vector_is_not_sound(bad):
 
 
 def test_a_refit_gives_the_same_model_when_its_vectors_go_to_a_file(monkeypatch):
-    monkeypatch.setattr(refit, "MEMORY_BYTES", 1000)
-    monkeypatch.setattr(refit.Refit, "share_bytes", 200)
+    monkeypatch.setattr("hamsift.model.workspace.MEMORY_BYTES", 1000)
+    monkeypatch.setattr(Refit, "share_bytes", 200)
     files, results = [], []
 
     def spill():
         files.append(tempfile.TemporaryFile())  # noqa: SIM115
         return files[-1]
 
-    for workspace in refit.Refit(), refit.Refit(spill=spill):
+    for workspace in Refit(), Refit(spill=spill):
         for n in range(200):
             tokens = vector([{1 + n % 2, 3 + n % 7}, {1 + n % 11}])
             workspace.add(n, bytes([n, n // 3]), bool(n % 2), tokens)

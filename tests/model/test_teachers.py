@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 
 from hamsift import Filter
-from hamsift.filter import lesson_id
+from hamsift.engine.lessons import lesson_id
 
 OTHER = {"ham": "spam", "spam": "ham"}
 BOTH = pytest.mark.parametrize("label", OTHER)

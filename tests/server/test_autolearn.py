@@ -5,7 +5,8 @@ from server.helpers import HAM, SPAM, mail
 from waiting import eventually
 
 from hamsift import limits
-from hamsift.filter import Filter, make_lesson
+from hamsift.engine.lessons import make_lesson
+from hamsift.filter import Filter
 from hamsift.server.autolearn import Autolearner
 from hamsift.server.history import DAY, History, Judged, Taught
 from hamsift.verdict import Verdict

@@ -7,7 +7,8 @@ from server.helpers import HAM, SPAM, mail
 from waiting import eventually
 
 from hamsift import limits
-from hamsift.filter import Filter, lesson_id
+from hamsift.engine.lessons import lesson_id
+from hamsift.filter import Filter
 from hamsift.server.history import DAY, History, Judged, Taught
 from hamsift.verdict import Verdict
 

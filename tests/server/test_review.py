@@ -4,7 +4,8 @@ import pytest
 from server.helpers import HAM
 from waiting import eventually
 
-from hamsift.filter import Filter, lesson_id
+from hamsift.engine.lessons import lesson_id
+from hamsift.filter import Filter
 
 ROUTES = {"/v1/history": None, "/v1/teachers": None, "/v1/senders/set": {}, "/v1/teachers/undo": {}}
 

@@ -7,8 +7,8 @@ from store.samples import eventually, label, pairs, scores, stored, tamper, taug
 
 from hamsift import Filter, InputError, ModelError
 from hamsift.engine import training
-from hamsift.filter import lesson_id, make_lesson
-from hamsift.model.refit import Refit
+from hamsift.engine.lessons import lesson_id, make_lesson
+from hamsift.model.workspace import Refit
 from hamsift.store import tables
 
 NUMBERS = st.integers(0, 25)

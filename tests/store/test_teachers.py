@@ -6,7 +6,7 @@ import pytest
 from store.samples import label, pairs, scores, stored, tamper, taught, text
 
 from hamsift import Filter, InputError
-from hamsift.filter import lesson_id
+from hamsift.engine.lessons import lesson_id
 
 
 @pytest.fixture

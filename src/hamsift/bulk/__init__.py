@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 from itertools import chain
 
+from hamsift.engine.lessons import make_lesson
 from hamsift.errors import InputError
-from hamsift.filter import make_lesson
 from hamsift.sources import BadRecord, Partition, Record
 
 TYPE_CHECKING = False

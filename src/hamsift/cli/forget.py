@@ -16,7 +16,8 @@ from pathlib import Path
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
-from hamsift.filter import Filter, lesson_ids
+from hamsift.engine.lessons import lesson_ids
+from hamsift.filter import Filter
 from hamsift.sources import Record
 
 

@@ -11,7 +11,7 @@ from argparse import SUPPRESS
 from typing import TYPE_CHECKING
 
 from hamsift.cli import inputs, options, output
-from hamsift.filter import lesson_id
+from hamsift.engine.lessons import lesson_id
 from hamsift.message import WordCounts
 from hamsift.scorer import readable
 from hamsift.tokens import describe

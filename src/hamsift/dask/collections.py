@@ -17,8 +17,9 @@ from distributed import get_client
 
 from hamsift import bulk, sources
 from hamsift.dask.cluster import Cluster, groups
+from hamsift.engine.lessons import make_lesson
 from hamsift.errors import InputError
-from hamsift.filter import Filter, make_lesson
+from hamsift.filter import Filter
 from hamsift.message import WordCounts
 from hamsift.scorer import Scorer
 from hamsift.sources import BadRecord, Partition, Record, labels

@@ -18,8 +18,8 @@ from hamsift.errors import LessonsLostError
 from hamsift.model.blend import Blend
 from hamsift.model.copies import count_copies
 from hamsift.model.counts import Counts
-from hamsift.model.refit import Block, Workspace
 from hamsift.model.scoring import left_out_scores
+from hamsift.model.workspace import Block, Workspace
 
 if TYPE_CHECKING:
     from distributed import Future

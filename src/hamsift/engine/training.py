@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, TypeVar
 
-    from hamsift.model.refit import Workspace
+    from hamsift.model.workspace import Workspace
     from hamsift.scorer import Scorer
 
     Item = TypeVar("Item")
@@ -159,7 +159,8 @@ class Trainer:
 
     def refit(self, database: Database, workspace: Workspace | None = None) -> int:
         """Returns the version of the model that it read."""
-        from hamsift.model.refit import Refit, fit
+        from hamsift.model.refit import fit
+        from hamsift.model.workspace import Refit
         from hamsift.store import refitting
 
         if workspace is None:

@@ -7,9 +7,10 @@ still owed after a crash is fetched and learned again, which changes nothing if 
 from collections import Counter
 from collections.abc import Iterable
 
+from hamsift.engine.lessons import make_lesson
 from hamsift.engine.training import COMMIT_LESSONS
 from hamsift.errors import InputError
-from hamsift.filter import Filter, make_lesson
+from hamsift.filter import Filter
 from hamsift.imap.account import Account
 from hamsift.imap.mailbox import Mail
 from hamsift.imap.report import Report

@@ -28,7 +28,7 @@ from hamsift.model.parameters import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamsift.model.refit import Block
+    from hamsift.model.workspace import Block
 
 BINS = cython.declare(size_t, 4096)  # the arrays below hold as many
 BIN_WIDTH = cython.declare(double, 2.0**-5)

@@ -23,7 +23,7 @@ from hamsift.model.parameters import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamsift.model.refit import Block
+    from hamsift.model.workspace import Block
 
 
 class Run:

@@ -25,7 +25,7 @@ from hamsift.model.calibration import Calibration
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hamsift.model.refit import Block
+    from hamsift.model.workspace import Block
 
 WEIGHT_ONE = cython.declare(double, parameters.WEIGHT_ONE)
 FIRST_WEIGHT = cython.declare(double, parameters.FIRST_WEIGHT)

@@ -11,8 +11,9 @@ from operator import attrgetter
 from time import perf_counter, time
 from typing import Any
 
+from hamsift.engine.lessons import lesson_ids, make_lesson
 from hamsift.errors import InputError
-from hamsift.filter import Filter, lesson_ids, make_lesson
+from hamsift.filter import Filter
 from hamsift.message import read
 from hamsift.server import metrics
 from hamsift.server.askers import Asker, escape, report_failure, report_verdict

@@ -14,8 +14,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from hamsift import settings
+from hamsift.engine.lessons import make_lessons
 from hamsift.errors import InputError
-from hamsift.filter import make_lessons
 from hamsift.message import many
 from hamsift.message.records import is_missing
 from hamsift.scorer import Scorer

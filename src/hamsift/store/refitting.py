@@ -8,7 +8,7 @@ from __future__ import annotations
 from array import array
 
 from hamsift.model.calibration import Calibration
-from hamsift.model.refit import Workspace
+from hamsift.model.workspace import Workspace
 from hamsift.store import ledger, tables
 from hamsift.store.database import Database, Transaction
 from hamsift.store.state import State

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 from server.helpers import mail
 from server.page.actions import MARKUP, fits_its_width, in_each_setup, press
 
-from hamsift.filter import Filter, make_lesson
+from hamsift.engine.lessons import make_lesson
+from hamsift.filter import Filter
 from hamsift.server.history import DAY, History, Judged
 from hamsift.verdict import Verdict
 
