@@ -153,6 +153,11 @@ def test_names_are_not_texts_and_totals_are_no_message(read, total):
     assert found == [("spam", "the", "win"), ("ham", "the", "cash"), ("spam", "win", "cash")]
 
 
+def test_a_row_of_units_does_not_name_the_words(read):
+    table = COUNTS.replace("class\n", "Prediction\n,-,-,-,-\n")
+    assert read(table)[0].content.counts == {"the": 1, "win": 1}
+
+
 def test_own_labels_that_are_numbers_leave_counts_alone(read):
     records = read(COUNTS, label_names={"1": "ham", "0": "spam"})
     assert [record.label for record in records] == ["ham", "spam", "ham"]

@@ -66,11 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _share(text: str) -> float:
-    try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = 0
-    if not 0 < share < 1:
+    if not 0 < (share := options.share(text)) < 1:
         raise ArgumentTypeError(f"{text!r} is not a share between 0 and 1, like 0.5 or 50%")
     return share
 

@@ -90,7 +90,7 @@ def run(args: Namespace) -> int:
         args.parser.error("--reject-above needs --milter")
     if args.autolearn is not None and not args.history:
         args.parser.error("--autolearn needs --history, where verdicts wait to be corrected")
-    if (args.autolearn or 0) >= limits.HISTORY_DAYS * 24 * 3600:
+    if (args.autolearn or 0) >= limits.HISTORY_DAYS * options.DAY:
         args.parser.error(
             f"--autolearn needs an age under the history's {limits.HISTORY_DAYS} days"
         )
@@ -139,10 +139,6 @@ def _networks(text: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
 
 
 def _probability(text: str) -> float:
-    try:
-        probability = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        probability = 0
-    if not 0.5 <= probability < 1:
+    if not 0.5 <= (probability := options.share(text)) < 1:
         raise ArgumentTypeError(f"{text!r} is not a probability from 0.5 to below 1, like 0.999")
     return probability

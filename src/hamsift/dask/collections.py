@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from email.message import Message
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +19,7 @@ from hamsift.dask.cluster import Cluster, groups
 from hamsift.engine.lessons import make_lesson
 from hamsift.errors import InputError
 from hamsift.filter import Filter
-from hamsift.message import WordCounts
+from hamsift.message import many
 from hamsift.scorer import Scorer
 from hamsift.sources import BadRecord, Partition, Record, labels
 from hamsift.store.lesson import Lesson
@@ -145,7 +144,7 @@ def _lesson(item: Any) -> Lesson | None:
 def _content(item: Any) -> Content:
     if isinstance(item, Record):
         return item.content
-    if not isinstance(item, (str, bytes, Message, Mapping, WordCounts)):
+    if not many.is_message(item):
         raise InputError(f"a message is a text, a mail or a record, not a {type(item).__name__}")
     return item
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from hamsift.message import digests, formats
 from hamsift.message.attachments.kinds import attached_mails, may_be_slow
 from hamsift.message.content import Message, WordCounts
@@ -11,7 +13,6 @@ from hamsift.message.reader import read_mail, read_text
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import email.message
-    from collections.abc import Mapping
     from typing import Any
 
     from hamsift.message.mime.parts import Part
@@ -97,7 +98,7 @@ def _as_form(content: Any) -> Form | None:
         return None
     from hamsift.message import records
 
-    return records.Form(content) if records.is_record(content) else None
+    return records.Form(content) if isinstance(content, Mapping) else None
 
 
 def _as_bytes(mail: Any) -> bytes:

@@ -14,34 +14,34 @@ if TYPE_CHECKING:
     from hamsift.message import Content
 
 BODIES = ("text", "html")
-KINDS = (str, bytes, bytearray, memoryview, WordCounts, Mapping)
+_KINDS = (str, bytes, bytearray, memoryview, WordCounts, Mapping)
 
 
 def messages(given: Iterable[Any], name: str = "the messages") -> Iterator[Content]:
     """A data frame's rows are records, but a frame of one column holds bare texts or mails."""
-    if _is_message(given):
+    if is_message(given):
         raise InputError("this takes a list of messages, not one message")
     for row, content in enumerate(_rows(given)):
-        if not _is_message(content):
+        if not is_message(content):
             raise _no_message(given, name, row, content)
         yield content
 
 
 def pairs(given: Iterable[Any]) -> Iterator[tuple[Content, Any]]:
-    if _is_message(given) or _is_frame(given):
+    if is_message(given) or _is_frame(given):
         raise InputError("this takes (message, label) pairs, such as zip(messages, labels)")
     for row, pair in enumerate(given):
         try:
             content, label = pair
         except (TypeError, ValueError):
             raise InputError(f"row {row} is not a (message, label) pair") from None
-        if not _is_message(content):
+        if not is_message(content):
             raise _no_message(given, "the pairs", row, content)
         yield content, label
 
 
-def _is_message(value: object) -> bool:
-    return isinstance(value, KINDS) or hasattr(type(value), "raw_items")
+def is_message(value: object) -> bool:
+    return isinstance(value, _KINDS) or hasattr(type(value), "raw_items")
 
 
 def _is_frame(value: object) -> bool:

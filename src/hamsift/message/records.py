@@ -24,10 +24,6 @@ _CONTAINERS = (Mapping, list, tuple, set, frozenset)
 _PANDAS_MISSING = ("NAType", "NaTType")
 
 
-def is_record(content: object) -> bool:
-    return isinstance(content, Mapping)
-
-
 class Form:
     """A record, taken apart and checked. Its text is `bytes` if that is a whole mail."""
 

@@ -89,6 +89,8 @@ class Table:
         self.body = [cells for cells in rows[self.start :] if not is_total(cells)]
         self.width = _usual([width(cells) for cells in self.body])
         above = self.first_rows[self.start - 1] if self.start else []
+        if self.start > 1 and _filled(above) > 2 and len(set(above) - {""}) == 1:
+            above = self.first_rows[self.start - 2]  # over a row of units, or a ruled line
         self.header = above if self.is_named or _filled(above) >= max(self._usual - 1, 2) else []
         if self.is_named:
             self.width = width(self.header)

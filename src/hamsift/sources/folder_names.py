@@ -61,11 +61,11 @@ _SENT = _names(
     已发邮件, 已发送邮件, 寄件備份, 보낸편지함, 보낸 편지함, ส่งแล้ว, Đã gửi, Thư đã gửi"""
 )
 _DRAFTS = _names(
-    """Drafts, Draft, Outbox, Postausgang,
-    Unsent Messages, Templates, Entwürfe, Entwurf, Brouillons, Brouillon,
-    Borradores, Borrador, Esborranys, Bozze, Bozza, Rascunhos, Rascunho, Concepten, Utkast,
-    Kladder, Luonnokset, Kopie robocze, Wersje robocze, Koncepty, Piszkozatok, Taslaklar,
-    Πρόχειρα, Черновики, Чернетки, טיוטות, 下書き, 草稿, 草稿箱, 임시보관함, ร่างจดหมาย, Thư nháp"""
+    """Drafts, Draft, Outbox, Unsent Messages, Templates, Entwürfe, Entwurf, Postausgang,
+    Brouillons, Brouillon, Borradores, Borrador, Esborranys, Bozze, Bozza, Rascunhos, Rascunho,
+    Concepten, Utkast, Kladder, Luonnokset, Kopie robocze, Wersje robocze, Koncepty,
+    Piszkozatok, Taslaklar, Πρόχειρα, Черновики, Чернетки, טיוטות,
+    下書き, 草稿, 草稿箱, 임시보관함, ร่างจดหมาย, Thư nháp"""
 )
 _ROLES = {
     **dict.fromkeys(JUNK, Role.JUNK),

@@ -13,7 +13,7 @@ from hamsift.errors import InputError
 from hamsift.message.charset import decode
 from hamsift.sources import columns, kinds, spans
 from hamsift.sources.layout import UNREAD, Column, Layout, Rows
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record
+from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record, placed
 from hamsift.sources.splitter import line_starts
 from hamsift.sources.stream import Stream
 
@@ -38,7 +38,7 @@ def partitions(stream: Stream, options: Options) -> Iterator[Partition]:
     try:
         columns.check_fields(chain.from_iterable(objects), options)
     except InputError as error:
-        raise InputError(f"{stream.name}: {error}") from None
+        raise placed(stream.name, error) from None
     yield from chain(first, found)
 
 
@@ -47,7 +47,7 @@ def _of_document(stream: Stream, options: Options) -> Iterator[_Objects]:
     try:
         values = _array(_document(data), options)
     except InputError as error:
-        raise InputError(f"{stream.name}: {error}") from None
+        raise placed(stream.name, error) from None
     value_bytes = max(len(data or b"") // max(len(values), 1), 1)
     step = max(PARTITION_BYTES // value_bytes, 1)
     for start in range(0, len(values), step):

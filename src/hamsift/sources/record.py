@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hamsift import limits
+from hamsift.errors import InputError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +60,11 @@ class BadRecord:
 
     def __repr__(self) -> str:
         return f"<BadRecord {self}>"
+
+
+def placed(name: str, error: InputError) -> InputError:
+    """The error with its source's name in front, once."""
+    return InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}")
 
 
 def oversized(source: str) -> BadRecord:

@@ -11,15 +11,11 @@ from hamsift.errors import InputError
 from hamsift.sources import columns, word_tables
 from hamsift.sources.columns import Table
 from hamsift.sources.layout import UNREAD, Column, Layout, Rows, text_of
-from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record
+from hamsift.sources.record import PARTITION_BYTES, BadRecord, Options, Partition, Record, placed
 from hamsift.sources.rows import Row, Unread
 
 SAMPLE_ROWS = 200
 BATCH_ROWS = 2000
-
-
-def placed(name: str, error: InputError) -> InputError:
-    return InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}")
 
 
 def partitions(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from hamsift.errors import InputError
 from hamsift.sources import kinds, rows, sheets
 from hamsift.sources.columns import Table
-from hamsift.sources.record import PARTITION_BYTES, Options, Partition
+from hamsift.sources.record import PARTITION_BYTES, Options, Partition, placed
 from hamsift.sources.stream import Stream
 
 SEPARATORS = kinds.SEPARATORS.decode()
@@ -46,7 +46,7 @@ def of_parquet(stream: Stream, options: Options) -> Iterator[Partition]:
     try:
         types, found = parquet.table(stream)
     except InputError as error:
-        raise sheets.placed(stream.name, error) from None
+        raise placed(stream.name, error) from None
     return sheets.partitions(stream.name, found, " ", options, types)
 
 
@@ -57,7 +57,7 @@ def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
     try:
         book = {name: found for name, found in workbooks.sheets(stream).items() if found}
     except InputError as error:
-        raise sheets.placed(stream.name, error) from None
+        raise placed(stream.name, error) from None
     tables = {name: Table(sheets.sample(found), options) for name, found in book.items()}
     chosen = [name for name, table in tables.items() if any(_rank(table)[:2])] or list(book)[:1]
     for name in chosen:
