@@ -16,7 +16,8 @@ LABELS = ("ham", "spam")
 SMALL_DRAWS = 6
 SMALL_TEST_MESSAGES = 1500
 LOG_LINES = 2400  # about 220 KB
-LISTS = ("rpm-zzzlist", "razor-users", "exmh-workers", "ilug@linux.ie", "fork@xent.com")
+LISTS = ("rpm-zzzlist", "razor-users", "spamassassin-talk", "ilug.linux.ie", "fork.xent.com")
+SITE_LESSONS = 3500
 JUNKED = 25
 
 
@@ -192,24 +193,39 @@ def doubtful(corpora, root):
         show(name, len(wrong), *(100 * it for it in (*shares, len(wrong) / len(corpus), estimate)))
 
 
+def junked_inbox(corpora, root):
+    """Learn the first mails, then the next 200 hams as one teacher's spam. Verdicts on the rest."""
+    show("lessons", "ham marked%", "before", "caught%", "before")
+    corpus = examples(root / "spamassassin/index")
+    for start in (1000, 2000, 3000, 4000):
+        inbox = [it for it in corpus[start:] if not it.spam][:200]
+        later = [it for it in corpus[start:] if it not in inbox][:1000]
+        with model_of(lessons(corpus[:start])) as model:
+            before = rates(model, later)
+            for lesson in lessons(inbox, True):
+                model.learn_lessons([lesson], by="carl")
+            show(start, *side_by_side(rates(model, later), before))
+
+
 def user_taste(corpora, root):
-    """A user junks 25 mails of a list that the site knows as ham. Verdicts on later mail."""
+    """A user junks the next 25 mails of a list that the site knows as ham. Verdicts on the rest."""
     show("", "list as spam%", "ham marked%", "at the site", "caught%", "at the site")
     path = root / "spamassassin/index"
-    corpus = shuffled(path)
-    heads = {lesson_id(it.content): it.content[:4000] for it in read(path)}
-    known, later = corpus[: len(corpus) // 2], corpus[len(corpus) // 2 :]
-    with model_of(lessons(known)) as site:
+    corpus = list(zip(examples(path), read(path), strict=True))
+    with model_of(lessons(it for it, _ in corpus[:SITE_LESSONS])) as site:
         for name in LISTS:
-            on_list = {key for key, head in heads.items() if name.encode() in head}
-            posts = [it for it in later if it.identity.hex() in on_list and not it.spam]
-            others = [it for it in later if it.identity.hex() not in on_list]
+            later = [(it, name.encode() in mail.content) for it, mail in corpus[SITE_LESSONS:]]
+            posts = [it for it, is_on_list in later if is_on_list and not it.spam]
+            others = [it for it, is_on_list in later if not is_on_list]
             with Filter(":memory:", base=site) as user:
                 for lesson in lessons(posts[:JUNKED], True):
                     user.learn_lessons([lesson])
                 junked = fmean(user.judge(it.tokens).label == "spam" for it in posts[JUNKED:])
-                figures = zip(rates(user, others), rates(site, others), strict=True)
-                show(name, 100 * junked, *(figure for pair in figures for figure in pair))
+                show(name, 100 * junked, *side_by_side(rates(user, others), rates(site, others)))
 
 
-SECTIONS = (large_models, small_models, there_and_back, new_kind, doubtful, user_taste)
+def side_by_side(figures, others):
+    return [figure for pair in zip(figures, others, strict=True) for figure in pair]
+
+
+SECTIONS = large_models, small_models, there_and_back, new_kind, doubtful, junked_inbox, user_taste
