@@ -121,8 +121,7 @@ class Filter:
     def _refresh(self) -> None:
         state = self._mirror.refresh().state
         self._own_senders.follow(state.senders_mark)
-        if self._mirror.watcher and self._trainer.lacks_base(state):
-            self._mirror.watcher.ask_for_chores()
+        self._trainer.notice(state)
 
     @property
     def location(self) -> str:

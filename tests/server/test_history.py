@@ -174,3 +174,17 @@ def test_the_reasons_are_those_of_the_time_and_a_command_can_correct(serve, hist
         site.learn(SPAM, "ham", by="admin")
     [after] = entries(history, 1, corrected=True)
     assert (after["reasons"], after["taught_by"]) == (before["reasons"], "admin")
+
+
+def test_a_large_learn_crowds_no_verdict_out_of_the_history(serve, history, model):
+    server = serve("--history", history.path, before="limits.HISTORY_QUEUE_BYTES = 3_000_000")
+    server.spamd("CHECK", HAM)
+    with Filter(model) as stored:
+        stored.learn_many([*((f"note {number}", "ham") for number in range(6000)), (HAM, "ham")])
+
+    def is_marked():
+        server.spamd("CHECK", SPAM)
+        return list(history.entries(taught=True))
+
+    eventually(is_marked)
+    assert "hamsift_history_lost_total 0.0" in server.http("/metrics")[1]

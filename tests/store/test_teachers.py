@@ -3,10 +3,11 @@
 import time
 
 import pytest
-from store.samples import label, pairs, scores, stored, tamper, taught, text
+from store.samples import eventually, label, pairs, scores, stored, tamper, taught, text
 
-from hamsift import Filter, InputError
+from hamsift import Filter, InputError, ModelError
 from hamsift.engine.lessons import lesson_id
+from hamsift.store.database import POLL_SECONDS
 
 
 @pytest.fixture
@@ -130,3 +131,19 @@ def test_a_users_layer_changes_nothing_for_the_site(model, tmp_path):
 def test_an_empty_name_does_not_stand_for_all_nameless_lessons(model, name):
     with pytest.raises(InputError, match="name"):
         model.undo(name)
+
+
+def test_a_users_model_that_cannot_be_refitted_is_tried_once(model, tmp_path, monkeypatch):
+    tries = []
+
+    def refuse(*arguments):
+        tries.append(arguments)
+        raise ModelError("it is read-only")
+
+    path = taught(tmp_path / "ann.db", 10)
+    monkeypatch.setattr("hamsift.store.refitting.commit", refuse)
+    with Filter(path, base=model) as own:
+        own.watch()
+        eventually(lambda: tries)
+        time.sleep(3 * POLL_SECONDS)
+    assert len(tries) == 1

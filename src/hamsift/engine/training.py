@@ -43,6 +43,7 @@ class Trainer:
         self._database = database
         self._mirror = mirror
         self._has_forgotten = False
+        self._noticed_stamp = 0
 
     def teach(
         self, lessons: Iterable[Lesson], workspace: Workspace | None, *, merging: bool = False
@@ -134,11 +135,18 @@ class Trainer:
         """Whether a refit is due, or will be after `coming` more lessons."""
         return (
             state.is_unweighed
-            or self.lacks_base(state)
+            or self._lacks_base(state)
             or refit_is_due(state.calibration, state.totals, state.changes, coming)
         )
 
-    def lacks_base(self, state: State) -> bool:
+    def notice(self, state: State) -> None:
+        """Have a watcher refit what lacks its base, but only once, as it may be read-only."""
+        watcher = self._mirror.watcher
+        if watcher and state.stamp != self._noticed_stamp and self._lacks_base(state):
+            self._noticed_stamp = state.stamp
+            watcher.ask_for_chores()
+
+    def _lacks_base(self, state: State) -> bool:
         """Whether a user's lessons were weighed alone, as a command does, and so count little."""
         return bool(self._mirror.base and state.lessons and not state.is_layer)
 

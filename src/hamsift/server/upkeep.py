@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
+from hamsift.engine.training import batches
 from hamsift.server import metrics
 from hamsift.server.askers import Asker, log, report_failure
 from hamsift.server.autolearn import Autolearner
@@ -25,16 +26,20 @@ async def follow_lessons(service: Service, recorder: Recorder) -> None:
     site = service.models.site
     counts, looked = site.lessons, time.monotonic()
 
-    def taught_since(seconds: float) -> list[Taught]:
+    def taught_since(seconds: float) -> Iterator[Taught]:
         found = (it for it in site.list_lessons(since=seconds) if not it["automatic"])
-        return [Taught(bytes.fromhex(it["id"]), it["label"], it["by"] or "") for it in found]
+        return (Taught(bytes.fromhex(it["id"]), it["label"], it["by"] or "") for it in found)
 
     async def look() -> None:
         nonlocal counts, looked
         new_counts, now = site.lessons, time.monotonic()
         if new_counts != counts:
-            for taught in await service.with_store(taught_since, now - looked + CLOCK_SKEW_SECONDS):
-                recorder.add(taught)
+            # A batch at a time, or a large `learn` would crowd verdicts out of the queue.
+            found = batches(taught_since(now - looked + CLOCK_SKEW_SECONDS))
+            while batch := await service.with_store(next, found, None):
+                for taught in batch:
+                    recorder.add(taught)
+                await recorder.flush()
             counts, looked = new_counts, now
 
     await _repeat(look, FOLLOW_SECONDS, partial(report_failure, Asker("history")))
