@@ -153,6 +153,7 @@ class _Reading:
     def part_text(self, part: Part) -> str:
         global _read_html
         body: bytes = decode_body(part.body, part.encoding)
+        first_link = len(self.links)
         text: str
         if part.type == "text/html":
             if _read_html is None:
@@ -168,7 +169,8 @@ class _Reading:
         if len(rest) < len(text):
             from hamsift.message.gateways.wording import GATEWAY_LINK
 
-            self.links = [link for link in self.links if not GATEWAY_LINK.match(link)]
+            links = self.links[first_link:]
+            self.links[first_link:] = [link for link in links if not GATEWAY_LINK.match(link)]
             self.banner_words += [banner_words] if banner_words else []
         return rest
 
