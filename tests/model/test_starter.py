@@ -2,11 +2,14 @@ import os
 import re
 import runpy
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
 from hamsift import Filter, ModelError, starter, words
+from hamsift.model.blend import Blend
 from hamsift.model.parameters import STARTER_GONE_AT
+from hamsift.model.scoring import raw_score
 from hamsift.sources import records
 
 SCAM = "Congratulations! You have won a $1,000,000 prize. Click here to claim your reward now!"
@@ -183,11 +186,15 @@ def test_it_spares_the_ham_of_corpora_that_it_never_saw(corpus, archive, path):
     assert labels.count("spam") < 0.01 * len(labels)
 
 
-def test_it_is_what_its_script_builds(corpus):
+def test_it_is_what_its_script_builds(corpus, tmp_path):
     script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/build_starter.py"))
     examples = []
     for source in script["CORPORA"]:
         archive = re.match(r"[a-z-]+", source.path)[0]
         examples += script["examples_of"](corpus(archive), source)
-    is_current = script["build"](examples) == Path(starter.PATH).read_bytes()
-    assert is_current, "run scripts/build_starter.py"
+    built = tmp_path / "starter.bin"
+    built.write_bytes(script["build"](examples))
+    # Another machine's logarithms may round a few weights otherwise, so the bytes may differ.
+    new, shipped = (Blend([starter.load(path).scaled()]) for path in (str(built), starter.PATH))
+    gap = fmean(abs(raw_score(new, it.vector) - raw_score(shipped, it.vector)) for it in examples)
+    assert gap < 0.02, "run scripts/build_starter.py"
