@@ -7,7 +7,6 @@ import evasions
 from measuring import examples, halves, judged, means, read, show, taught
 
 from hamsift import Filter
-from hamsift.engine.lessons import lesson_id
 from hamsift.evaluation.examples import WEIGHTED, example
 from hamsift.evaluation.metrics import Outcomes
 from hamsift.store.lesson import Lesson
