@@ -19,6 +19,7 @@ MISUSED = 2
 PARTLY_DONE = 3
 INTERRUPTED = 130  # 128 + the signal's number, as shells report it
 PIPE_CLOSED = 141
+LARGE_BLOCK_BYTES = 4 * 1024 * 1024
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -29,6 +30,9 @@ def main(argv: list[str] | None = None) -> int:
     gc.disable()
     if sys.argv[1:2] == ["filter"]:
         os._exit(_filter(sys.argv[1:]))  # all is written and closed, and the mail is waiting
+    # Once glibc has freed a block this large, it stops returning smaller ones to the system only to
+    # fault them in again, which is a twentieth of the work on a mailbox.
+    bytes(LARGE_BLOCK_BYTES)
     status = _run(sys.argv[1:], once_imported=_resume_collecting)
     gc.freeze()
     return status

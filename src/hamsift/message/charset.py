@@ -86,7 +86,10 @@ def _decode_as_browser(data: bytes, label: str, assumed: str) -> str:
 @cython.cfunc
 def _is_utf8(data: bytes) -> bint:
     """ISO-2022-JP is valid UTF-8 too, but for its escapes."""
-    return b"\x1b$" not in data and len(data.decode("utf-8", "ignore").encode()) == len(data)
+    try:
+        return "\x1b$" not in data.decode("utf-8")
+    except UnicodeDecodeError:
+        return False
 
 
 @cython.cfunc

@@ -44,10 +44,12 @@ def _compare(name: str, value: str, domain: str, tokens: list[str]) -> None:
 def _domain(value: str) -> str:
     """The end of the last address's host: example.com, or example.co.uk."""
     start: Py_ssize_t = value.rfind("@") + 1
+    if not start:
+        return ""
     end = start
     # Where the host's last three labels start.
     last = second = third = start
-    while start and end < len(value) and value[end] not in ' >,;)"':
+    while end < len(value) and value[end] not in ' >,;)"':
         end += 1
         if value[end - 1] == ".":
             last, second, third = end, last, second

@@ -19,6 +19,7 @@ _scripts: dict[int, str] = {}  # by block
 def scripts_of(text: str) -> list[str]:
     sizes: dict[str, int] = {}
     latin: cython.Py_ssize_t = 0
+    is_ascii: cython.bint = text.isascii()
     index: cython.Py_ssize_t
     stride: cython.Py_ssize_t = len(text) // SAMPLE_CHARACTERS + 1
     for index in range((len(text) + stride - 1) // stride):
@@ -28,6 +29,8 @@ def scripts_of(text: str) -> list[str]:
             continue
         if code < LATIN_END:
             latin += 1
+            if is_ascii:
+                break
         else:
             script = _scripts.get(code // BLOCK) or _look_up(code // BLOCK)
             sizes[script] = sizes.get(script, 0) + (3 if code >= DENSE_START else 2)

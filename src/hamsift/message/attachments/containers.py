@@ -6,8 +6,7 @@ Each kind has a module of its name, whose `contents` yields the kind and bytes o
 
 import sys
 from importlib import import_module
-from types import FrameType
-from typing import Any
+from types import BuiltinFunctionType, FrameType
 
 from hamsift import limits
 from hamsift.message.attachments.kinds import PDF
@@ -43,7 +42,7 @@ class Containers:
             sys.setprofile(profiler if callable(profiler) else None)
         return taken
 
-    def _count(self, frame: FrameType, event: str, callee: Any) -> None:
+    def _count(self, frame: FrameType, event: str, callee: BuiltinFunctionType) -> None:
         if event == "call":
             self.left -= 1
         elif event == "c_call":

@@ -27,16 +27,17 @@ _OPENING_CUES = cython.declare(
         *("not from", "not sent", "not come", "first email", "first message", "report this"),
     ),
 )
-_ENCODED_CUES = cython.declare(list, [cue.encode() for cue in _CUES])
 _ALL_CUES = cython.declare(list, [cue.encode() for cue in _CUES + _OPENING_CUES])
 _OPENING_CHARACTERS = cython.declare(Py_ssize_t, 200)
 _CLOSING_CHARACTERS = cython.declare(Py_ssize_t, 300)
 _LONGEST_BANNER = cython.declare(Py_ssize_t, 800)
 
-# The hashes of the first six characters of the cues in Latin letters.
+# The cues take turns at the bits of a byte. By the hash of six Latin letters, the table has the
+# bits of the cues that open so.
 _PREFIX = cython.declare(Py_ssize_t, 6)
 _GOLDEN_RATIO = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
-_is_prefix = cython.declare(cython.uchar[1 << 16])
+_BITS = cython.declare(Py_ssize_t, 8)
+_bits_by_prefix = cython.declare(cython.uchar[1 << 16])
 
 
 def without_banners(text: str) -> tuple:  # type: ignore[type-arg]
@@ -58,16 +59,17 @@ def without_banners(text: str) -> tuple:  # type: ignore[type-arg]
 @cython.ccall
 def has_cue(text: str, start: Py_ssize_t, end: Py_ssize_t) -> bint:
     recent: ulonglong = 0
-    may_have: bint = False
+    may_have: uint = 0
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     for at in range(start, min(end, len(text))):
         code: uint = ord(PyUnicode_READ(kind, data, at))
         recent = _with(recent, code)
-        may_have |= _is_prefix[_slot(recent)] | (kind > 1 and _is_other_script(code))
+        may_have |= _bits_by_prefix[_slot(recent)] | 0xFF * (kind > 1 and _is_other_script(code))
     if may_have:
         lower: bytes = text[start:end].lower().encode().replace(b"\n", b" ")
-        for cue in _ENCODED_CUES if start else _ALL_CUES:
-            if strstr(lower, cython.cast(cython.p_const_char, cue)):
+        for index in range(len(_CUES if start else _ALL_CUES)):
+            cue: bytes = _ALL_CUES[index]
+            if may_have >> index % _BITS & 1 and strstr(lower, cue):
                 return True
     return False
 
@@ -95,11 +97,11 @@ def _is_other_script(code: uint) -> bint:
 
 @cython.cfunc
 def _list_prefixes() -> None:
-    for cue in _CUES + _OPENING_CUES:
+    for index, cue in enumerate(_CUES + _OPENING_CUES):
         recent: ulonglong = 0
         for character in cue[:_PREFIX]:
             recent = _with(recent, ord(character))
-        _is_prefix[_slot(recent)] = True
+        _bits_by_prefix[_slot(recent)] |= 1 << index % _BITS
 
 
 _list_prefixes()
