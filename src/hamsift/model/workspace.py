@@ -49,7 +49,7 @@ class Block:
 class Workspace(ABC):
     """The lessons of one refit: `add` each, `fit`, and then `finish`."""
 
-    share_bytes = 4 << 20
+    share_bytes = 512 << 10  # small enough for its copies to stay in the cache
     base: Layer | None = None  # the site's layer, on which a user's lessons are weighed
 
     def __init__(self) -> None:

@@ -27,7 +27,7 @@ class Lessons:
         """Each lesson comes with its importance, of which only the ratios matter."""
         batch = {it.identity: (it.spam, it.vector, weight) for it, weight in lessons if weight}
         new = [lesson for key, lesson in batch.items() if key not in self._lessons]
-        replaces = any(self._lessons.get(key, it) != it for key, it in batch.items())
+        replaces = any(self._lessons[key] != batch[key] for key in batch.keys() & self._lessons)
         self._lessons |= batch
         [layer] = self.scorer.layers
         is_due = refit_is_due(layer.calibration, layer.counts.totals, self._changes, len(new))

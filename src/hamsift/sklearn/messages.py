@@ -168,7 +168,8 @@ def _messages(X: Messages) -> list[Content]:
 
 def _labels(y: ArrayLike) -> NDArray[Any]:
     labels = column_or_1d(y, warn=True)
-    for row, label in enumerate(labels.tolist()):
+    can_be_missing = labels.dtype.kind in "fO"  # floats and objects
+    for row, label in enumerate(labels.tolist() if can_be_missing else ()):
         if is_missing(label):
             raise InputError(f"row {row} of y has {label!r}, not a label")
     check_classification_targets(labels)
