@@ -202,7 +202,12 @@ class Filter:
         automatic: bool = False,
     ) -> dict[str, int]:
         """Learn `(message, label)` pairs as they stream in, and count each outcome."""
-        return self.learn_lessons(make_lessons(pairs), by=by, automatic=automatic)
+        lessons = make_lessons(pairs, former=self.had_old_lessons())
+        return self.learn_lessons(lessons, by=by, automatic=automatic)
+
+    def had_old_lessons(self) -> bool:
+        """Whether a message may be known by an identity that hamsift 0.1.0 gave it."""
+        return self._database.exists() and bool(tables.peek(self._database).had_old_lessons)
 
     def learn_lessons(
         self,

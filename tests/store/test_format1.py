@@ -155,6 +155,20 @@ def test_an_old_export_is_imported(location, replace):
         assert_whole(model)
 
 
+@pytest.mark.parametrize("way", ["migrated", "imported", "merged"])
+def test_a_mailbox_finds_old_lessons_whose_identities_were_guessed(way, tmp_path):
+    shutil.copyfile(FIXTURES / "model.db", tmp_path / "migrated")
+    with Filter(tmp_path / way) as model:
+        if way == "imported":
+            model.import_(FIXTURES / "export.hamsift")
+        elif way == "merged":
+            model.learn("Something new", "ham")
+            assert not model.had_old_lessons()
+            model.merge(tmp_path / "migrated")
+        model.learn("Something else", "ham")
+        assert model.learn_many((mail, "spam") for mail in GUESSED)["learned"] == 0
+
+
 def test_damage_is_not_sealed_in(old, tmp_path):
     tamper(old, "UPDATE {lessons} SET spam = 1 - spam WHERE number = 5")
     with Filter(old) as model:

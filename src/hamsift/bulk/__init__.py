@@ -57,9 +57,9 @@ def lessons(partition: Partition) -> tuple[list[Lesson | None], list[BadRecord]]
     return each(lesson, partition)
 
 
-def lesson(record: Record) -> Lesson | None:
+def lesson(record: Record, former: bool = True) -> Lesson | None:
     label = label_to_teach(record)
-    return make_lesson(record.content, label) if label else None
+    return make_lesson(record.content, label, former) if label else None
 
 
 def label_to_teach(record: Record) -> str | None:

@@ -91,7 +91,7 @@ def run(args: Namespace) -> int:
         inputs.Work("Learning", paths, args.jobs, cluster) as work,
     ):
         left_out, doubts = LeftOut(filter, args.by, paths), Doubts()
-        prepare = partial(bulk.each, partial(_lesson, args.by))
+        prepare = partial(bulk.each, partial(_lesson, args.by, filter.had_old_lessons()))
         made = work.results(prepare, chain.from_iterable(found))
         lessons = doubts.passing(_lessons_among(made, left_out))
         workspace = cluster.workspace() if cluster else None
@@ -182,9 +182,9 @@ def _as_sent_mail(path: str) -> Place | None:
     return place if place.role == Role.SENT else None
 
 
-def _lesson(by: str | None, record: Record) -> Lesson | Record:
+def _lesson(by: str | None, former: bool, record: Record) -> Lesson | Record:
     """A record's lesson. One that is left out comes back as a record."""
-    lesson = bulk.lesson(record)
+    lesson = bulk.lesson(record, former)
     if lesson is None:
         return trimmed(record)
     if record.user and not by:

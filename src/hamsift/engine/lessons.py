@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 Label = str | int
 
 
-def make_lesson(content: Content, label: Label) -> Lesson:
+def make_lesson(content: Content, label: Label, former: bool = True) -> Lesson:
+    """Only a model that has had old lessons needs the `former` identities."""
     spam = _is_spam(label)
-    message, (identity, *former) = read_and_identify(content)
+    message, (identity, *others) = read_and_identify(content, former)
     lesson = Lesson(identity, spam, trim(tokenise(message)))
-    if former:
-        lesson.former_identities = former
+    if others:
+        lesson.former_identities = others
     if has_own_id(content):
         if isinstance(message, Message) and not (message.is_mail or message.text or message.fields):
             raise InputError("the record has nothing but its id: a lesson is replaced whole")
@@ -30,11 +31,11 @@ def make_lesson(content: Content, label: Label) -> Lesson:
     return lesson
 
 
-def make_lessons(pairs: Iterable[tuple[Content, Label]]) -> Iterator[Lesson]:
+def make_lessons(pairs: Iterable[tuple[Content, Label]], *, former: bool) -> Iterator[Lesson]:
     """An error names its row, from 0."""
     for row, (content, label) in enumerate(many.pairs(pairs)):
         try:
-            yield make_lesson(content, label)
+            yield make_lesson(content, label, former)
         except InputError as error:
             raise type(error)(f"row {row}: {error}") from None
 

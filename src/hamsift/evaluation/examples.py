@@ -42,7 +42,7 @@ def of_partition(method: str, partition: Partition) -> tuple[list[Example | None
 
 
 def example(source: str, content: Content, label: str, method: str) -> Example:
-    message, (identity, *_) = read_and_identify(content)
+    message, (identity,) = read_and_identify(content, former=False)
     opening = " ".join(_text(message)[: 4 * OPENING_CHARACTERS].split())[:OPENING_CHARACTERS]
     tokens = trim(tokenise(message)) if method == WEIGHTED else _word_counts(message)
     return Example(source, label == "spam", identity, tokens, opening)

@@ -59,18 +59,21 @@ def identities(content: Content) -> tuple[bytes, ...]:
         return (digests.of_text("word-counts", content.id),)
     if form := _as_form(content):
         return (form.identity(),)
-    return _parts_and_identities(_as_bytes(content))[1]
+    return _parts_and_identities(_as_bytes(content), True)[1]
 
 
 def read_and_identify(
-    content: Content,
+    content: Content, former: bool = True
 ) -> tuple[Message | WordCounts, tuple[bytes, ...]]:
-    """Do `read` and `identities`, with one walk over a mail."""
+    """Do `read` and `identities`, with one walk over a mail.
+
+    Without `former` there is only the identity. The others can number hundreds.
+    """
     if isinstance(content, (str, WordCounts)):
         return read(content) if isinstance(content, str) else content, identities(content)
     if form := _as_form(content):
         return form.read(), (form.identity(),)
-    parts, found = _parts_and_identities(_as_bytes(content))
+    parts, found = _parts_and_identities(_as_bytes(content), former)
     return read_mail(parts), found
 
 
@@ -84,12 +87,12 @@ def has_own_id(content: Content) -> bool:
     return bool((form := _as_form(content)) and form.id)
 
 
-def _parts_and_identities(raw: bytes) -> tuple[list[Part], tuple[bytes, ...]]:
+def _parts_and_identities(raw: bytes, former: bool) -> tuple[list[Part], tuple[bytes, ...]]:
     mail = formats.as_mail(raw)
     parts = parts_of(mail)
-    found = digests.of_mail(mail, parts)
-    if mail is not raw:
-        found += digests.of_mail(raw, parts_of(raw))  # 0.1.0 took the bytes as they were
+    found = digests.of_mail(mail, parts, former)
+    if former and mail is not raw:
+        found += digests.of_mail(raw, parts_of(raw), True)  # 0.1.0 took the bytes as they were
     return parts, found
 
 

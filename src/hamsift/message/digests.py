@@ -7,7 +7,7 @@ Models keep these digests and not the mail, so what goes into them cannot change
 from __future__ import annotations
 
 import cython
-from cython import Py_ssize_t
+from cython import Py_ssize_t, bint
 from cython.cimports.hamsift.message.gateways.subject_tags import untagged, untagged_in_format_1
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
@@ -33,20 +33,19 @@ def of_text(kind: str, text: str) -> bytes:
     return _digest(f"{kind}:{text}", (), [])
 
 
-def of_mail(raw: bytes, parts: list[Part]) -> tuple[bytes, ...]:
-    """Return the identity, which assumes one charset, and then any others of format 1."""
+def of_mail(raw: bytes, parts: list[Part], former: bint) -> tuple[bytes, ...]:
+    """Return the identity, which assumes one charset, and with `former` any others of format 1."""
     mail: Part = parts[0]
     message_id, date = _id_and_date(raw, mail)
     bodies = [_body(part) for part in parts]
     sender, subject, names = _decoded(parts, WESTERN)
-    now, formerly = untagged(subject), untagged_in_format_1(subject)
-    readings = [(sender, now, names)]
-    if formerly != now:
-        readings.append((sender, formerly, names))
-    # Any 8-bit byte or escape reads otherwise in this charset.
-    size = len(sender) + len(subject) + len("".join(names))
-    if size <= _LONGEST_GUESSED and _decoded(parts, "iso-2022-jp") != (sender, subject, names):
-        readings += _guessed_readings(parts, _MOST_HASHED_BYTES // len(raw))
+    readings = [(sender, untagged(subject), names)]
+    if former:
+        readings.append((sender, untagged_in_format_1(subject), names))
+        # Any 8-bit byte or escape reads otherwise in this charset.
+        size = len(sender) + len(subject) + len("".join(names))
+        if size <= _LONGEST_GUESSED and _decoded(parts, "iso-2022-jp") != (sender, subject, names):
+            readings += _guessed_readings(parts, _MOST_HASHED_BYTES // len(raw))
     digests = []
     for sender, subject, names in _distinct(readings):
         # Blank space goes, as headers may be folded anew.

@@ -134,7 +134,7 @@ def _write(history: History, batch: list[Event]) -> None:
 
 
 def _judged(it: Answered) -> Judged:
-    message, (id, *_) = read_and_identify(it.content)
+    message, (id,) = read_and_identify(it.content, former=False)
     assert isinstance(message, Message)
     evidence = [(e.token, e.field, round(e.contribution, 3)) for e in it.evidence(message)]
     # A bare text has no subject, so its opening stands in for one.

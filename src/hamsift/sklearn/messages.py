@@ -103,7 +103,8 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
         importance = (
             [1.0] * len(y) if weights is None else checked_weights(weights, len(y)).tolist()
         )
-        lessons = [*make_lessons(zip(messages, [LABELS[it] for it in is_spam], strict=True))]
+        pairs = zip(messages, [LABELS[it] for it in is_spam], strict=True)
+        lessons = [*make_lessons(pairs, former=False)]
         if first is not None:
             self._lessons = Lessons(settings.false_positive_rate(self.false_positive_rate))
         self._lessons.teach(zip(lessons, importance, strict=True))

@@ -23,7 +23,7 @@ def unpack_state(packed: bytes) -> State:
     whole, state, counts = data.cast("q"), State(), Counts()
     vars(state).update(zip(State.COUNTERS, whole[:COUNTERS], strict=False))
     counts.totals = tuple(whole[COUNTERS : COUNTERS + TOTALS])
-    state.format, state.totals = 1, counts.totals
+    state.format, state.totals, state.had_old_lessons = 1, counts.totals, 1
     state.calibration = Calibration.from_format_1(tuple(data.cast("d")[COUNTERS + TOTALS :]))
     return state
 

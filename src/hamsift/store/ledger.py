@@ -130,6 +130,8 @@ class Edit:
     def add(self, lesson: Lesson) -> None:
         self.change.add(lesson.vector, lesson.spam, lesson.weight)
         self._added.append(lesson)
+        if lesson.scheme == 1:
+            self._state.had_old_lessons = 1
         self._state.changes += 1
 
     def replace(self, number: int, old: Lesson, new: Lesson | None) -> None:

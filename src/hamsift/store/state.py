@@ -24,10 +24,11 @@ class State:
     folded_tokens = 0  # how many the buckets hold
     senders_mark = 0  # random, and new whenever the sender rules change; 0 if there never were any
     is_layer = 0  # whether the last refit weighed the lessons on a site's model
+    had_old_lessons = 0  # whether any ever came from format 1, whose identities may differ
     # In the order in which they are stored. A new one goes last, and is 0 in an older model.
     COUNTERS = (
         "version", "folded", "fitted", "unweighed", "changes", "last_lesson", "bucket_bits",
-        "journal_room", "folded_tokens", "senders_mark", "is_layer",
+        "journal_room", "folded_tokens", "senders_mark", "is_layer", "had_old_lessons",
     )  # fmt: skip
 
     # These are stored beside the rest. Random marks tell a model from one that has taken its place.
