@@ -156,6 +156,7 @@ class Daemon:
 
     def _chores(self) -> Iterator[Coroutine[None, None, None]]:
         yield process.give_memory_back()
+        yield upkeep.refit_after_bursts(self.service)
         if (recorder := self.service.recorder) is not None:
             yield recorder.run()
             yield upkeep.follow_lessons(self.service, recorder)

@@ -43,6 +43,7 @@ class Service:
         self.shadow = shadow
         self.models = models
         self.history = history
+        self.users_spam = 0  # how many spam lessons named users have given the site's model
         self.recorder = Recorder(history) if history else None
         self.offload = Offload()
         # Lessons that wait for the store have their own threads, so that no verdict queues there.
@@ -134,6 +135,8 @@ class Service:
             if asker.is_undoing:
                 lessons = [it for it in lessons if not await self._is_restored(asker, model, it)]
             tally = await self.with_store(partial(model.learn_lessons, by=asker.name), lessons)
+        if asker.name and model is self.models.shared(asker.protocol):
+            self.users_spam += sum(lesson.spam for lesson in lessons)
         for lesson in lessons:
             log.info("%s taught=%s id=%s", asker, lesson.label, lesson.identity.hex())
             self._record(Taught(lesson.identity, lesson.label, asker.name, entry))

@@ -1,4 +1,4 @@
-"""What a server with a history does in the background: follow lessons, and learn automatically."""
+"""What a server does in the background: refit, follow lessons, and learn automatically."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 
 from hamsift.engine.training import batches
+from hamsift.model.parameters import RUN_LESSONS
 from hamsift.server import metrics
 from hamsift.server.askers import Asker, log, report_failure
 from hamsift.server.autolearn import Autolearner
@@ -15,10 +16,30 @@ from hamsift.server.history import Taught
 from hamsift.server.recorder import Recorder
 from hamsift.server.service import Service
 
+BURST_GAP_SECONDS = 1
+REST_PER_REFIT = 10  # in multiples of the time that it took
 FOLLOW_SECONDS = 2
 CLOCK_SKEW_SECONDS = 10  # between the machines that teach one model
 AUTOLEARN_SECONDS = 60
 QUICKEST_AUTOLEARN_SECONDS = 0.5
+
+
+async def refit_after_bursts(service: Service) -> None:
+    """Only a refit finds out a junked inbox, and its last lessons alone would not bring one."""
+    start = latest = 0
+
+    async def look() -> None:
+        nonlocal start, latest
+        has_paused, latest = service.users_spam == latest, service.users_spam
+        if has_paused:
+            is_burst, start = latest - start >= RUN_LESSONS, latest
+            if is_burst:
+                began = time.monotonic()
+                await service.with_store(service.models.site.refit)
+                log.info("refitted after a burst of lessons")
+                await asyncio.sleep(REST_PER_REFIT * (time.monotonic() - began))
+
+    await _repeat(look, BURST_GAP_SECONDS, partial(report_failure, Asker("refit")))
 
 
 async def follow_lessons(service: Service, recorder: Recorder) -> None:
