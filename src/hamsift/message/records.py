@@ -70,7 +70,7 @@ class Form:
         if self.id:
             return digests.of_text("id", self.id)
         if isinstance(self.text, bytes):
-            body = digests.of_mail(self.text, parts_of(self.text))[0]
+            body = digests.of_mail(self.text, parts_of(self.text), former=False)[0]
         else:
             body = digests.of_text("text", self.text)
         if not (self.html or self.fields):
