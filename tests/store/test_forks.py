@@ -90,17 +90,18 @@ def test_a_fork_while_threads_teach_and_judge_leaves_no_lock_held(location):
 def test_a_fork_gets_its_turn_among_threads_that_are_never_idle():
     stopping = threading.Event()
 
-    def work(outer, inner):
+    def work(outer, inner, seconds):
         while not stopping.wait(0.0001):
             with outer.lock:
-                time.sleep(0.005)
+                time.sleep(seconds)
                 with inner.lock:
-                    time.sleep(0.005)
+                    time.sleep(seconds)
 
     child = forking.Process(target=int)
     with ThreadPoolExecutor(9) as threads:
-        for _ in range(8):
-            threads.submit(work, ForkSafe(), ForkSafe())
+        for number in range(8):
+            threads.submit(work, ForkSafe(), ForkSafe(), 0.01 + number / 700)
+        time.sleep(0.1)  # until they are out of step
         try:
             threads.submit(child.start).result(30)
         finally:
