@@ -122,6 +122,24 @@ def test_a_read_only_model_gives_verdicts_and_leaves_no_files(folder_mode):
         assert (reader.exitcode, os.listdir(folder)) == (0, ["model.db"])
 
 
+def _as_a_stranger(path):
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)
+    with Filter(path) as model, pytest.raises(ModelError, match="Permission denied"):
+        model.classify("hello")
+
+
+def test_a_model_that_may_not_be_read_says_so():
+    with tempfile.TemporaryDirectory() as folder:
+        path = taught(Path(folder, "model.db"), 4)
+        path.chmod(0)
+        os.chmod(folder, 0o755)
+        stranger = multiprocessing.get_context("fork").Process(target=_as_a_stranger, args=[path])
+        stranger.start()
+        stranger.join()
+        assert stranger.exitcode == 0
+
+
 @pytest.mark.parametrize("watched", [False, True])
 def test_a_model_that_is_deleted_or_replaced_is_followed(path, tmp_path, watched):
     with Filter(taught(tmp_path / "new.db", 100, 160)) as new:

@@ -157,13 +157,19 @@ class SQLite(Database):
         if _look(self._path + LOG)[0] == self._log[0]:
             self._remove(LOG, LOG_INDEX)
 
+    def _is_forbidden(self) -> bool:
+        return os.path.exists(self._path) and not os.access(self._path, os.R_OK)
+
     def _foreign(self) -> ModelError:
         return ModelError(f"{self.name} is not a hamsift model")
 
     def _failure(self, error: Exception) -> ModelError:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+        code = getattr(error, "sqlite_errorcode", None)
+        if code == sqlite3.SQLITE_NOTADB:
             return self._foreign()
         reason = " ".join(str(getattr(error, "strerror", error)).split())
+        if code == sqlite3.SQLITE_CANTOPEN and self._is_forbidden():
+            reason = "Permission denied"  # SQLite does not say why
         return ModelError(f"cannot use the model {self.name}: {reason}")
 
     def begin(self, write: bool) -> None:
