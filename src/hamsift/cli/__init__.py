@@ -12,13 +12,9 @@ import os
 import sys
 from collections.abc import Callable
 
+from hamsift.cli.output import FAILED, INTERRUPTED, PIPE_CLOSED, warn
 from hamsift.errors import HamsiftError
 
-FAILED = 1
-MISUSED = 2
-PARTLY_DONE = 3
-INTERRUPTED = 130  # 128 + the signal's number, as shells report it
-PIPE_CLOSED = 141
 LARGE_BLOCK_BYTES = 4 * 1024 * 1024
 
 
@@ -50,7 +46,6 @@ def _filter(arguments: list[str]) -> int:
 
 
 def _run(arguments: list[str], once_imported: Callable[[], None] = lambda: None) -> int:
-    from hamsift.cli.output import warn
     from hamsift.cli.parser import parse
 
     sys.stdout = sys.stdout or _nowhere(1)  # each is None if the caller closed it

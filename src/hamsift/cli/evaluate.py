@@ -21,7 +21,7 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 from hamsift import bulk, settings
-from hamsift.cli import PARTLY_DONE, inputs, options, output
+from hamsift.cli import inputs, options, output
 from hamsift.errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def _evaluate(
         names = ", ".join(path for path, _ in corpus_sources)
         _write_privately(args.report, report.page(evaluation, names, procedure, map))
     _show(args, summary, procedure)
-    return PARTLY_DONE if summary["bad"] else 0
+    return output.PARTLY_DONE if summary["bad"] else 0
 
 
 def _check(args: Namespace, corpus: Sources, test: Sources) -> None:

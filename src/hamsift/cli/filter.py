@@ -14,7 +14,7 @@ import os
 from types import SimpleNamespace
 
 from hamsift import limits
-from hamsift.cli import INTERRUPTED, options, output
+from hamsift.cli import options, output
 from hamsift.errors import HamsiftError, LimitError
 
 TYPE_CHECKING = False
@@ -63,7 +63,7 @@ def _deliver(settings: Callable[[], Namespace]) -> int:
             while len(mail) > limits.MESSAGE_BYTES and (rest := source.read(COPY_BYTES)):
                 target.write(rest)
     except KeyboardInterrupt:
-        return INTERRUPTED
+        return output.INTERRUPTED
     except (OSError, MemoryError) as error:
         _complain("cannot pass the mail on", error)
         return os.EX_TEMPFAIL

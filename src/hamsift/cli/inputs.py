@@ -8,8 +8,8 @@ from functools import partial
 from itertools import chain
 
 from hamsift import bulk, sources
-from hamsift.cli import FAILED, PARTLY_DONE, options
-from hamsift.cli.output import Progress, warn
+from hamsift.cli import options
+from hamsift.cli.output import FAILED, PARTLY_DONE, Progress, warn
 from hamsift.cli.unknown_labels import UnknownLabels
 from hamsift.errors import InputError
 from hamsift.sources import BadRecord, Batch, Partition, Record, UnknownLabel

@@ -20,7 +20,7 @@ from itertools import chain, islice
 
 from hamsift import bulk, sources
 from hamsift.bulk.reports import Attached
-from hamsift.cli import FAILED, inputs, options, output
+from hamsift.cli import inputs, options, output
 from hamsift.cli.doubts import Doubts
 from hamsift.cli.left_out import LeftOut, trimmed
 from hamsift.sources import Record
@@ -106,7 +106,7 @@ def run(args: Namespace) -> int:
     if doubt:
         output.warn(doubt)
     is_in_vain = untaught and untaught == work.done and not left_out.trusted
-    return FAILED if is_in_vain else work.status()
+    return output.FAILED if is_in_vain else work.status()
 
 
 def _wanted(args: Namespace) -> list[tuple[str, str | None]]:

@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from hamsift.sources import Record
     from hamsift.verdict import Verdict
 
+# Exit statuses.
+FAILED = 1
+MISUSED = 2
+PARTLY_DONE = 3
+INTERRUPTED = 130  # 128 + the signal's number, as shells report it
+PIPE_CLOSED = 141
+
 COLOURS = {"spam": "red", "ham": "green", "unsure": "yellow"}
 PROGRESS_DELAY_SECONDS = 0.5
 

@@ -6,8 +6,7 @@ import argparse
 import sys
 from importlib import import_module
 
-from hamsift.cli import MISUSED
-from hamsift.cli.output import warn
+from hamsift.cli.output import MISUSED, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
