@@ -96,7 +96,7 @@ def _is_utf8(data: bytes) -> bint:
 def _guess(data: bytes) -> str:
     from rs_chardet import detect_rs_enc_name  # chardetng, which is Firefox's detector
 
-    sample = data[:_LONGEST_WORD] if b"\x1b$" in data else _foreign_words(data)
+    sample = data[:_LONGEST_WORD] if _ESCAPE in data and b"\x1b$" in data else _foreign_words(data)
     return detect_rs_enc_name(sample) if sample else WESTERN
 
 

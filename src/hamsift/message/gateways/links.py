@@ -9,7 +9,7 @@ from cython import Py_ssize_t, bint, p_const_char
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8
 from cython.cimports.hamsift.message.letters.normalise import normalise
 from cython.cimports.hamsift.message.mime.transfer import from_base64, unescape
-from cython.cimports.hamsift.message.scan import find_word
+from cython.cimports.hamsift.message.scan import find_word, opens
 from cython.cimports.libc.string import strcspn, strstr
 
 # Gateways wrap every link, and well-known redirectors lend anyone their name, so neither is
@@ -27,7 +27,7 @@ _WRAPPERS = tuple(
 # What a link has if another is inside it: plainly, in base64, or as a bare host.
 _BASE64_HTTP = "aHR0c"
 _HOST_MARKS = ("amp/s/", "/amp/", "/c/s/", "?domain=", "&domain=", "?d=")
-_SIGNS = cython.declare(tuple, (b"http", b"aHR0c", b"amp/", b"/c/s/", b"domain=", b"?d="))
+_SIGNS = cython.declare(tuple, (b"http", b"aHR0c", b"amp/", b"domain=", b"?d="))
 _TRANSLATOR = ".translate.goog"  # Google serves shop.example as shop-example.translate.goog
 _MOST_WRAPPERS = cython.declare(Py_ssize_t, 5)
 
@@ -72,11 +72,12 @@ def _may_mislead(link: str) -> bint:
     scheme = strcspn(text, b":/?#")
     if text[scheme] != ord(":") or text[scheme + 1] not in b"/\\":
         return False
-    if not link.isascii() or strstr(text, b".goog/"):
-        return True
     host: p_const_char = text + scheme + 2 + (text[scheme + 2] == ord("/"))
     rest: p_const_char = host + strcspn(host, b"/?#@%\\\t\r\n")
     if rest == host or (rest[0] and rest[0] not in b"/?#"):
+        return True
+    is_translated: bint = rest - host > len(".goog") and opens(rest - len(".goog"), b".goog")
+    if is_translated or opens(rest, b"/c/s/") or not link.isascii():
         return True
     for sign in _SIGNS:  # noqa: SIM110
         if strstr(rest, cython.cast(p_const_char, sign)):

@@ -5,6 +5,7 @@ Only the words listed here are left out, and no lure, so a pitch cannot hide in 
 
 import re
 from collections.abc import Callable
+from itertools import chain, pairwise
 
 # Words are compared by their first letters, which passes over most endings.
 _STEM_LETTERS = 5
@@ -81,7 +82,7 @@ _MAIL = re.compile(
     re.IGNORECASE,
 )
 # A line that opens in lower case goes on with the sentence before it.
-_SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=[。！])|(?<=\n)(?![a-zà-ÿ])")
+_SENTENCE_END = re.compile(r"[.!?。！\n](?:(?<=[.!?])\s|(?<=[。！])|(?<=\n)(?![a-zà-ÿ]))")
 _WORD = re.compile(r"https?://\S+|\S+@\S+|[\u3040-\ud7af]|[^\W_\u3040-\ud7af]+")
 GATEWAY_LINK = re.compile(
     r"https?://(aka\.ms/LearnAbout|(?!urldefense)[\w.-]+\.proofpoint\.com/"
@@ -108,11 +109,14 @@ _STEMS = _ALARM_STEMS | {_stem(word) for word in _OTHERS.split()}
 
 def measure(text: str, from_end: bool, has_cue: Callable[[str, int, int], bool]) -> tuple[int, str]:
     """Return the length of the warning at one end of a text, or 0, and its unlisted words."""
-    sentences = _SENTENCE_END.split(text)
+    ends = (found.end() for found in _SENTENCE_END.finditer(text))
+    sentences = (text[start:end] for start, end in pairwise(chain([0], ends, [len(text)])))
     length = 0
     is_warning = False
     unlisted: list[str] = []
-    for sentence in reversed(sentences) if from_end else sentences:
+    for sentence in reversed(list(sentences)) if from_end else sentences:
+        if _VOUCHING.search(sentence.lower()):
+            break
         words = [
             it for it in _WORD.findall(sentence) if not (GATEWAY_LINK.match(it) or _is_address(it))
         ]
@@ -136,8 +140,7 @@ def _is_address(word: str) -> bool:
 
 def _may_be_warning(sentence: str, words: list[str], is_cue: bool) -> bool:
     lower = sentence.lower()
-    is_pitch = "your" in lower and any(map(_LURE.match, words)) and not _RESTRAINT.search(lower)
-    if is_pitch or _VOUCHING.search(lower):
+    if "your" in lower and any(map(_LURE.match, words)) and not _RESTRAINT.search(lower):
         return False
     is_cry = len(words) == 1 and "!" in sentence  # such as "OBS!"
     # A sentence that names the site has more words of its own.
