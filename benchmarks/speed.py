@@ -4,7 +4,8 @@
 
 CORPORA is the folder that the public corpora were unpacked into. Run it with the Python of an
 installed wheel, on a quiet machine. It needs Debian's bogofilter-bdb and GNU time; the sections
-`servers` and `imap` need what their own scripts name.
+`servers` and `imap` need what their own scripts name. The section `large` writes 1.5 GB of
+temporary files.
 """
 
 import argparse

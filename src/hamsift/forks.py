@@ -8,7 +8,7 @@ lets go of what the two processes cannot share.
 from __future__ import annotations
 
 import os
-from _thread import RLock  # `threading` and `weakref` would add a tenth to `hamsift filter`
+from _thread import RLock  # `threading` and `weakref` would add 2% to `hamsift filter`
 from _weakrefset import WeakSet
 
 FIRST_PATIENCE_SECONDS = 0.02

@@ -52,12 +52,8 @@ def classify(
     return each(lambda record: present(record, judge(record.content)), partition)
 
 
-def lessons(partition: Partition) -> tuple[list[Lesson | None], list[BadRecord]]:
-    """Make each record's lesson, or None where it is not to be taught."""
-    return each(lesson, partition)
-
-
 def lesson(record: Record, former: bool = True) -> Lesson | None:
+    """None where the record is not to be taught."""
     label = label_to_teach(record)
     return make_lesson(record.content, label, former) if label else None
 
