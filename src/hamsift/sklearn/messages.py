@@ -144,7 +144,8 @@ class SpamClassifier(ClassifierMixin, BaseEstimator):
         return self._knowing_spam().explain(message)
 
     def _fitted(self) -> Scorer:
-        check_is_fitted(self, "scorer_")
+        if not hasattr(self, "scorer_"):
+            check_is_fitted(self, "scorer_")  # which takes as long as a short text's verdict
         return self.scorer_
 
     def _knowing_spam(self) -> Scorer:
