@@ -115,6 +115,11 @@ def test_links():
         assert read(mail(data, name)).links == ["https://refund.example/"]
 
 
+def test_a_pdfs_link_may_hold_any_bytes():
+    data = pdf(says(b"Prize")).replace(b"example/)", b"example\x9f)")
+    assert read(mail(data)).text == "Hello\nPrize"
+
+
 @pytest.mark.parametrize("cipher", ["RC4-128", "AES-128", "AES-256"])
 @pytest.mark.parametrize(("password", "text"), [("", "Hello\nPrize"), ("secret", "Hello")])
 def test_a_locked_pdf_is_read_if_it_opens_without_a_password(cipher, password, text):

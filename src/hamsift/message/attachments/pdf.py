@@ -35,7 +35,7 @@ def contents(data: bytes) -> Iterator[tuple[str, bytes]]:
             for annotation in page.annotations or ():
                 action = annotation.get_object().get("/A")
                 if action and (target := action.get_object().get("/URI")):
-                    yield LINK, target.get_object().original_bytes
+                    yield LINK, bytes(target.get_object().original_bytes)  # not pypdf's subclass
             yield TEXT, page.extract_text()[: limits.PDF_STREAM_BYTES].encode(errors="replace")
 
 
