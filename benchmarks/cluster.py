@@ -117,7 +117,7 @@ def classify(model):
 def survive(count):
     run("classify, one process", classify("one.db"), "one.jsonl")
     with cluster(2) as two:
-        run("learn, two workers, two kills", learn("two.db"), "tally", two, ["apply", "moved"])
+        run("learn, two workers, two kills", learn("two.db"), "tally", two, ["apply", "scores"])
         run("classify, two workers, one kill", classify("two.db"), "two.jsonl", two, ["apply"])
     assert json.loads(Path("tally").read_text())["learned"] == count
     check = [program("hamsift"), "status", "--check", "--model", "two.db"]
