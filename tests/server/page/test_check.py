@@ -241,6 +241,7 @@ def test_it_judges_but_does_not_teach_without_the_token_or_the_users_model(visit
 def test_an_old_link_says_that_it_has_expired_and_a_new_one_works(visit, serve, setup):
     page = visit()
     check(page, text("spam", 1))
+    expect(page.locator("#teach-spam")).to_be_visible()  # or the verdict may never arrive
     expect(page.locator("#teach-spam")).to_be_enabled()
     page.server.stop()
     options = [] if setup == "sqlite" else ["--require-token"]
