@@ -20,6 +20,14 @@ extensions = [
     if path.read_bytes().startswith(b"# cython:")
 ]
 
+# Python prefers a compiled module that an earlier version left in the clone to its present source.
+compiled = {extension.name for extension in extensions}
+for root in [Path("src"), *Path("build").glob("lib*")]:
+    for path in list(root.rglob("*.so")):
+        module = path.relative_to(root).with_name(path.name.partition(".")[0])
+        if ".".join(module.parts) not in compiled:
+            path.unlink()
+
 setup(
     ext_modules=cythonize(extensions, build_dir="build", include_path=["src"], language_level=3),
     options={"build_ext": {"parallel": os.cpu_count()}},
