@@ -45,7 +45,8 @@ def new_site(need, program, executable, taught_model, tmp_path_factory):
             site.start(version, per_user)
             yield site
         finally:
-            print(site.run("tail -n 50 /var/log/* /var/log/exim4/* 2>&1 || true"))
+            print(site.run("tail -n 20 /var/log/* /var/log/exim4/* 2>&1 || true"))
+            print(site.run("grep -rhE 'Error|Fatal|Panic|status=[^s]' /var/log | head -n 20"))
             site.close()
 
     return run
