@@ -98,6 +98,8 @@ smtpd_sasl_type = dovecot
 smtpd_sasl_path = /run/dovecot/postfix-auth
 virtual_mailbox_domains = mail.example
 virtual_transport = lmtp:unix:/run/dovecot/lmtp
+# Dovecot 2.4 defers a user's mail beyond ten deliveries at a time, for minutes.
+lmtp_destination_concurrency_limit = 4
 """
 EXIM = """
 primary_hostname = mx.mail.example
