@@ -196,3 +196,9 @@ def test_any_headers_can_be_learned_and_judged(values):
     with Filter(":memory:") as model:
         model.senders.learn_sent(message)
         assert model.classify(message, user=other).label in ("ham", "unsure")
+
+
+@pytest.mark.parametrize("form", ["{}, {},", "{}; {}", "{} (Ann, boss), {}", "A [Sales] <{}>, {}"])
+def test_an_untidy_list_of_recipients_is_trusted(model, rule, form):
+    model.senders.learn_sent(sent(form.format(ANN, "bob@far.example")))
+    assert rule(mail(ANN)) == rule(mail("bob@far.example")) == "correspondent"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import email.utils
 import re
 from collections.abc import Iterable
 from email.message import Message
 from email.parser import HeaderParser
 from email.utils import getaddresses, mktime_tz, parsedate_tz
+from typing import Any
 
 from hamsift import limits
 from hamsift.message.formats import header_block
@@ -14,6 +16,10 @@ from hamsift.senders.names import canonical, hashed
 from hamsift.store.senders import CORRESPONDENT, OWN, REPLY
 
 HEAD_BYTES = 64 * 1024
+# Newer Pythons drop a whole list of addresses over a semicolon, or a comma at its end.
+_LENIENT: dict[str, Any] = (
+    {"strict": False} if hasattr(email.utils, "supports_strict_parsing") else {}
+)
 
 # Each marks a mail that no person wrote to its recipients: an absence notice, a redirection or a
 # mailing. Whoever can make a mailbox answer must not become trusted by it.
@@ -69,7 +75,7 @@ def _is_automatic(head: Message) -> bool:
 
 def _addresses(values: list[str]) -> list[str]:
     try:
-        found = [address for value in values for _, address in getaddresses([value])]
+        found = [address for value in values for _, address in getaddresses([value], **_LENIENT)]
     except RecursionError:  # comments within comments
         return []
     return list(dict.fromkeys(canonical(it.lower()) for it in found if "@" in it[1:-1]))
