@@ -262,3 +262,14 @@ def test_rows_of_a_spreadsheet_keep_their_numbers(read):
     book.active["C3"], book.active["D3"] = "spam", "Win now"
     book.save(file)
     assert read(file.getvalue())[0].source.endswith(":3")
+
+
+def test_own_labels_that_are_long_numbers_stay_apart(pairs):
+    names = {"1000001": "spam", "1000002": "ham"}
+    found = pairs("text,label\nWin now,1000001\nSee you,1000002.0\n", label_names=names)
+    assert found == [("spam", "Win now"), ("ham", "See you")]
+
+
+def test_long_numbers_beside_word_counts_are_ids(read):
+    table = "ticket,the,win,cash,class\n1000001,1,1,0,1\n1000002,1,0,1,0\n"
+    assert read(table)[0].content.counts == {"the": 1, "win": 1}

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from hamsift.errors import InputError
+from hamsift.sources.record import SHOWN_LABEL_CHARACTERS
+
+LONGEST_SPELLING = 30
 
 
 def _meaning(label: str, spellings: str) -> dict[str, str]:
@@ -24,14 +27,15 @@ SPELLINGS = WORDS | ANSWERS
 def spelling(value: object) -> str:
     """A cell in the form that the tables above have, if it is short enough to be in one."""
     text = str(value).strip().lower()
-    if text in SPELLINGS or len(text) > 30:
+    if text in SPELLINGS or len(text) > LONGEST_SPELLING:
         return text
     if not text.isascii():
         from unicodedata import normalize
 
         text = normalize("NFKC", text)
+    # A spreadsheet may write 1 as "1.0", "1,00" or "01".
     try:
-        return f"{float(text.replace(',', '.')):g}" if text[:1].isdigit() else text
+        return f"{float(text.replace(',', '.')):.15g}" if text[:1].isdigit() else text
     except ValueError:
         return text
 
@@ -50,6 +54,6 @@ def parse(value: object) -> str | None:
     """The label that a cell or a JSON value stands for, or None if it is empty."""
     text = "" if value is None else spelling(value)
     if text and text not in SPELLINGS:
-        shown = str(value).strip()[:40]
+        shown = str(value).strip()[:SHOWN_LABEL_CHARACTERS]
         raise InputError(f"unknown label {shown!r}: use spam or ham, 1 or 0, or true or false")
     return SPELLINGS.get(text)

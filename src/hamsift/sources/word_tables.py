@@ -14,6 +14,7 @@ from hamsift.sources.record import BadRecord, Options, Record
 
 FEWEST_WORDS = 3
 DIGEST_DIGITS = 16
+FEWEST_ID_DIGITS = 7  # a column of numbers this long holds IDs
 LABEL_NAMES = columns.LABEL_NAMES | {"prediction", "category", "y"}
 
 
@@ -73,7 +74,8 @@ def _count(cell: str) -> int:
 def _holds_counts(table: Table, column: int) -> bool:
     """A few spoilt cells are bad records, and do not change what the table is."""
     values = table.as_written(column)
-    return 2 * sum(map(is_count, values)) > len(values) or not values
+    counts = sum(is_count(value) and len(value) < FEWEST_ID_DIGITS for value in values)
+    return 2 * counts > len(values) or not values
 
 
 def _is_index(table: Table) -> bool:
