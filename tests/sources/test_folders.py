@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from hamsift import InputError, sources
+from hamsift.sources import folders
 
 MAIL = b"From: ann@example.org\nSubject: Lunch\n\nAt noon?\n"
 
@@ -132,3 +133,13 @@ def test_a_special_folder_is_known_however_it_is_spelled(tmp_path, name, meaning
     (tmp_path / name).mkdir()
     (tmp_path / name / "a.eml").write_bytes(MAIL)
     assert [it.label or it.role for it in sources.records(tmp_path)] == [meaning]
+
+
+def test_folders_nested_too_deeply_are_one_bad_record(tmp_path):
+    (tmp_path / "mail").write_bytes(MAIL)
+    deepest = tmp_path
+    for _ in range(folders.DEEPEST_FOLDERS + 1):
+        (deepest := deepest / "a").mkdir()
+    too_deep, mail = sources.records(tmp_path)
+    assert (too_deep.source, mail.content) == (str(deepest), MAIL)
+    assert "nested past the limit" in too_deep.reason

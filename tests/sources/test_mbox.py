@@ -56,6 +56,7 @@ def test_cases(read, name, save):
         ("Spam,Unread", "spam", True),
         ('Archived,"Bills,Spam,Old",\n Not Spam', "ham", True),
         ("=?UTF-8?B?0KHQv9Cw0Lw=?=", "spam", True),
+        ("Spam,=?utf-7?q?+2AA-?=", "spam", True),
         ("=?UTF-8?Q?Papierkorb,Ge=C3=B6ffnet?=", None, False),
         *((name, None, False) for name in ("Trash,Spam", "Drafts", "Inbox,Sent", "Chat")),
     ],

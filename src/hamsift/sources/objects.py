@@ -20,9 +20,11 @@ from hamsift.sources.stream import Stream
 AROUND_AN_OBJECT = "[], \t\r\n"  # so that an array with one object a line is streamed too
 NOT_AN_OBJECT = 'not a JSON object like {"label": "spam", "text": "..."}'
 KEPT_LAYOUTS = 64
+DEEPEST_VALUE = 100  # far short of what overflows `pickle`'s stack
 CHECKED_PARTITIONS = 4  # for the names of the fields
 
 _DECODER = json.JSONDecoder(strict=False)
+_NESTING = (dict, list)
 _VISIBLE = re.compile(r"\S")
 
 
@@ -52,8 +54,19 @@ def _of_document(stream: Stream, options: Options) -> Iterator[_Objects]:
     step = max(PARTITION_BYTES // value_bytes, 1)
     for start in range(0, len(values), step):
         some = enumerate(values[start : start + step], start + 1)
-        found = [(f"{stream.name}:{number}", value) for number, value in some]
+        found = [_portable(f"{stream.name}:{number}", value) for number, value in some]
         yield _Objects(found, len(found) * value_bytes, options)
+
+
+def _portable(source: str, value: Any) -> tuple[str, Any]:
+    """A value and its place. One that is too deep to send to another process is a bad record."""
+    level = [value]
+    for _ in range(DEEPEST_VALUE + 1):
+        nested = [it.values() if type(it) is dict else it for it in level if type(it) in _NESTING]
+        if not nested:
+            return source, value
+        level = list(chain.from_iterable(nested))
+    return source, BadRecord(source, f"nested past the limit of {DEEPEST_VALUE} levels")
 
 
 class _Objects(Rows):
@@ -72,7 +85,7 @@ class _Objects(Rows):
         return filter(None, starmap(self._record, self.values()))
 
     def rows(self) -> Iterator[tuple[dict[Column, object], Record | BadRecord | None]]:
-        for source, value in self.values():
+        for source, value in starmap(_portable, self.values()):
             cells: dict[Column, object] = {UNREAD: None if isinstance(value, BadRecord) else value}
             if isinstance(value, dict):
                 cells = {(key, 0): cell for key, cell in value.items()}

@@ -1,6 +1,7 @@
 """Label the mail of a Google Takeout by its `X-Gmail-Labels`, which are in the owner's language."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from hamsift.errors import InputError
 from hamsift.sources import folder_names
@@ -63,7 +64,8 @@ def _labels(mail: bytes) -> set[str]:
     if "=?" in text:
         from email.policy import default
 
-        text = str(default.header_factory("Subject", text))
+        with suppress(UnicodeError):  # some charsets can spell half a character
+            text = str(default.header_factory("Subject", text))
     # A label with a comma is in quotes, and none of Gmail's own has one.
     names = "".join(text.split('"')[::2]).split(",")
     return {folder_names.fold(name) for name in names} - {""}
