@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -108,6 +109,31 @@ def test_the_input_is_never_replaced(taught, hamsift):
     with open("link.csv") as file:
         assert hamsift("classify", "--output", "link.csv", input=None, stdin=file).returncode == 1
     assert load_csv("folder/in.csv") == rows
+
+
+def test_an_output_is_replaced_when_the_input_is_in_an_archive(taught, hamsift, spam):
+    with zipfile.ZipFile("mail.zip", "w") as archive:
+        archive.writestr("a.eml", spam[0])
+    save_csv([["old"]], "out.csv")
+    assert hamsift("classify", "mail.zip/a.eml", "--output", "out.csv").returncode == 0
+    assert load_csv()[1][:2] == ["mail.zip/a.eml", "spam"]
+
+
+def test_json_lines_hold_no_nan_at_any_depth(taught, hamsift):
+    (taught / "in.jsonl").write_text('{"text": "a", "x": NaN, "y": [{"z": Infinity}]}')
+    assert hamsift("classify", "in.jsonl", "--output", "out.jsonl").returncode == 0
+    row = json.loads((taught / "out.jsonl").read_text())
+    assert (row["x"], row["y"]) == (None, [{"z": None}])
+
+
+@pytest.mark.parametrize(("form", "separator"), [("[{}]", ","), ("{}", "\n")])
+def test_a_deeply_nested_row_spoils_only_itself_in_workers(taught, hamsift, form, separator):
+    deep = '{"text": "a", "x": ' + "[" * 700 + "]" * 700 + "}"
+    rows = [json.dumps({"text": HAM * 100})] * 200
+    (taught / "in.json").write_text(form.format(separator.join([*rows, deep])))
+    result = hamsift("classify", "in.json", "--output", "out.csv", "--jobs", 2)
+    assert (result.returncode, result.stdout) == (3, b"200 ham\n")
+    assert b"in.json:201: nested past the limit" in result.stderr
 
 
 def test_a_failure_leaves_the_old_output(taught, hamsift):

@@ -118,5 +118,7 @@ def _is_within(file: Path, source: str) -> bool:
         return os.path.samestat(os.fstat(0), file.stat())
     if not os.path.exists(source):
         source = source.rpartition(":")[0]  # as in `table.csv:17`
+    if not os.path.exists(source):
+        return False  # it lies in an archive
     places = (file, *file.resolve().parents, *(file.parent.resolve() / file.name).parents)
     return any(place.samefile(source) for place in places)

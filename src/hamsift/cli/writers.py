@@ -73,8 +73,16 @@ def write_json_lines(table: Table, path: Path) -> None:
     encode = json.JSONEncoder(default=text_of).encode
     with path.open("w", encoding="ascii") as file:
         for row in table.rows():
-            cells = [None if isinstance(it, float) and not math.isfinite(it) else it for it in row]
-            file.write(encode(dict(zip(names, cells, strict=True))) + "\n")
+            file.write(encode(dict(zip(names, map(_finite, row), strict=True))) + "\n")
+
+
+def _finite(cell: object) -> object:
+    """JSON has no NaN and no infinity, so they become null, at any depth."""
+    if isinstance(cell, dict):
+        return {key: _finite(value) for key, value in cell.items()}
+    if isinstance(cell, list | tuple):
+        return list(map(_finite, cell))
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
 
 def write_xlsx(table: Table, path: Path) -> None:
