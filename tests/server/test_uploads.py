@@ -24,7 +24,11 @@ def source(words, charset):
     "words", ["Grüße aus Köln", "Preis: 5 €", "免费发票", "日本語のメール", "Привет"]
 )
 @pytest.mark.parametrize(
-    "charset", ["", "us-ascii", "iso-8859-1", "gb2312", "koi8-r", "iso-2022-jp", "utf-8", "bogus"]
+    "charset",
+    [
+        *("", "us-ascii", "iso-8859-1", "gb2312", "koi8-r", "iso-2022-jp", "utf-8", "bogus"),
+        *("utf-8; a*=1; a*0=2", "punycode"),
+    ],
 )
 def test_a_pasted_source_reads_as_pasted_whatever_it_declares(words, charset):
     [found] = paste(source(words, charset and f"; charset={charset}"))
@@ -45,6 +49,23 @@ def test_an_encoded_part_of_a_pasted_source_keeps_its_charset():
         f"{part}Content-Transfer-Encoding: base64\n\n{encoded}\n--b--\n"
     )
     assert read(found.content).text.split() == ["Привет", "Köln"]
+
+
+def test_a_pasted_source_is_never_put_into_a_codec_that_no_mail_uses(monkeypatch):
+    monkeypatch.setattr("encodings.punycode.punycode_encode", pytest.fail)
+    [found] = paste(source("免费发票", "; charset=punycode"))
+    assert b'charset="utf-8"' in found.content
+
+
+def test_a_pasted_mail_past_a_limit_spoils_only_itself():
+    padded = "Subject: Grüße\n".encode() + b"To: b\n" * (limits.HEADERS + 1)
+    bad, good = from_text(ENVELOPE + padded + b"\r\n" + ENVELOPE + HAM)
+    assert "headers" in bad.reason and identity(good.content) == identity(HAM)
+
+
+def test_a_pasted_mail_may_nest_deeper_than_python_recurses():
+    [found] = paste("Subject: Grüße\n" + "Content-Type: message/rfc822\n\n" * 3000)
+    assert found.title == "Grüße"
 
 
 def test_a_pasted_mbox_is_its_mails_and_a_text_is_never_a_table():

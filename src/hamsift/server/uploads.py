@@ -6,6 +6,8 @@ import email
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import webencodings
+
 from hamsift import limits, sources
 from hamsift.errors import InputError
 from hamsift.message import charset, read
@@ -61,25 +63,32 @@ def _upload(record: Record) -> Upload | BadRecord:
 
 
 def _as_sent(record: Record | BadRecord) -> Record | BadRecord:
-    """A mail's source is decoded by the time it is pasted, yet still declares its charsets.
-
-    Each part goes back into its own charset or, if that cannot hold it, is declared as UTF-8.
-    """
+    """A mail's source is decoded by the time it is pasted, yet still declares its charsets."""
     if not (isinstance(record, Record) and isinstance(record.content, bytes)):
         return record
-    if record.content.isascii():
+    try:
+        return Record("", record.content if record.content.isascii() else _encoded(record.content))
+    except (RecursionError, TypeError, ValueError):  # it is past a limit, or `email` trips on it
         return Record("", record.content)
-    read(record.content)  # for its limits, as `email` has none
-    mail = email.message_from_string(record.content.decode())
+
+
+def _encoded(pasted: bytes) -> bytes:
+    """Each part goes back into its own charset or, if that cannot hold it, is declared as UTF-8."""
+    read(pasted)  # for its limits, as `email` has none
+    mail = email.message_from_string(pasted.decode())
     for part in mail.walk():
         text = part.get_payload()
         if isinstance(text, str) and not _survives(text, part.get_content_charset("ascii")):
             part.set_param("charset", "utf-8")
-    return Record("", objects.to_bytes(mail))
+    return objects.to_bytes(mail)
 
 
 def _survives(text: str, label: str) -> bool:
+    if text.isascii():
+        return True
+    if not webencodings.lookup(label):
+        return False  # Python has codecs that no mail uses, and punycode's time is quadratic
     try:
-        return text.isascii() or charset.decode(text.encode(label), label) == text
+        return charset.decode(text.encode(label), label) == text
     except (LookupError, ValueError):
         return False
