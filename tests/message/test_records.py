@@ -1,5 +1,6 @@
 import uuid
 
+import numpy
 import pytest
 
 from hamsift import Filter, InputError, LimitError, limits
@@ -24,6 +25,11 @@ def test_fields_tell_two_lessons_apart_in_any_order():
     ann = {"author": "Ann", "url": "a.example", "text": "Nice post"}
     assert identity(ann) == identity(dict(reversed(ann.items())))
     assert identity(ann) != identity(ann | {"author": "Pill Depot"})
+
+
+def test_numpys_values_count_as_pythons_do():
+    given = {"tags": numpy.array(["a", "b"]), "n": numpy.float32("nan"), "to": bytearray(b"Ann")}
+    assert read(given).fields == read({"tags": ["a", "b"], "to": "Ann"}).fields
 
 
 def test_an_id_is_the_whole_identity():

@@ -5,6 +5,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from server.helpers import HAM, SPAM, text
 
+from hamsift import limits
+
 TEACHING = ["/v1/learn?label=spam", "/v1/forget"]
 
 
@@ -48,6 +50,8 @@ def test_records(serve):
     evidence = server.http("/v1/explain", record | {"about": "word " * 100_000})[1]["evidence"]
     assert "author.name:pill" in [item["token"] for item in evidence]
     assert server.http("/v1/classify", record | {"tags": [1] * 2000})[0] == 413
+    widest = {"text": "a"} | dict.fromkeys(map(str, range(limits.RECORD_VALUES - 1)), "b")
+    assert server.http("/v1/classify", widest)[0] == 200
     assert server.http("/v1/classify", record | {"html": 5})[0] == 400
     assert server.http("/v1/forget", {"id": "17"}, token=True)[1] == {"forgotten": 1}
 

@@ -92,8 +92,8 @@ def is_missing(value: object) -> bool:
 
 def _as_text(value: object) -> str:
     """17, 17.0 and "17" are one value, since tables do not keep them apart."""
-    if isinstance(value, bytes):
-        value = decode(value)
+    if isinstance(value, bytes | bytearray):
+        value = decode(bytes(value))
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if is_missing(value) else str(value).replace("\r\n", "\n").strip()
@@ -104,6 +104,8 @@ def _flattened(pending: list[tuple[str, object]], characters: int) -> Iterator[t
     values = len(pending)
     while pending:
         name, value = pending.pop()
+        if hasattr(value, "tolist"):  # pandas holds a Parquet file's lists as NumPy arrays
+            value = value.tolist()
         if isinstance(value, _CONTAINERS):
             values += len(value)
             if values > limits.RECORD_VALUES:

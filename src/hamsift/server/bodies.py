@@ -64,13 +64,7 @@ def _load(body: bytes) -> object:
 
 
 def _item(entry: object, place: str) -> Item:
-    # An id alone is enough to forget a lesson by.
-    keys = entry.keys() & {"text", "html", "mail"} if isinstance(entry, dict) else set()
-    if (
-        not isinstance(entry, dict)
-        or not (keys or "id" in entry)
-        or ("mail" in keys and len(keys) > 1)
-    ):
+    if not (isinstance(entry, dict) and _names_one_message(entry)):
         raise InputError(f'{place} must be an object with either "text" or "mail", or with "html"')
     record = dict(entry)
     own = {key: record.pop(key) for key in ("mail", "label", "source") if key in record}
@@ -84,6 +78,12 @@ def _item(entry: object, place: str) -> Item:
     return Item(own.get("source", place), content, own.get("label"))
 
 
+def _names_one_message(entry: dict[str, object]) -> bool:
+    """An id alone is enough to forget a lesson by."""
+    has_body = "text" in entry or "html" in entry
+    return not has_body if "mail" in entry else has_body or "id" in entry
+
+
 def _flat(record: dict[str, object], place: str) -> dict[str, object]:
     """The same record, checked, and with no nesting to hinder its way to another process."""
     try:
@@ -93,7 +93,10 @@ def _flat(record: dict[str, object], place: str) -> dict[str, object]:
     fields: dict[str, list[str]] = {}
     for name, value in form.fields:
         fields.setdefault(name, []).append(value)
-    return {**fields, "id": form.id, "text": form.text, "html": form.html}
+    # A list counts as a value too, so a needless one could take the record past its limit.
+    flat = {name: values if values[1:] else values[0] for name, values in fields.items()}
+    body = {"id": form.id, "text": form.text, "html": form.html}
+    return {**flat, **{key: value for key, value in body.items() if value}}
 
 
 def _from_base64(text: str, place: str) -> bytes:
