@@ -86,8 +86,11 @@ def among(scorer: Scorer, messages: Sequence[Message | WordCounts], most: int) -
 def _word_hashes(message: Message | WordCounts) -> Iterator[int]:
     sizes, hashes = split(trim(tokenise(message)))
     starts = [0, *accumulate(sizes)]
-    has_lone_letters = isinstance(message, Message) and re.search(LONE_LETTER, message.text)
-    for field in (*WORD_FIELDS, "body-pair") if has_lone_letters else WORD_FIELDS:
+    fields = list(WORD_FIELDS)
+    if isinstance(message, Message):
+        pairs = {"body-pair": message.text, "subject-pair": message.subject}
+        fields += [field for field, text in pairs.items() if re.search(LONE_LETTER, text)]
+    for field in fields:
         yield from hashes[starts[FIELDS[field]] : starts[FIELDS[field] + 1]]
 
 

@@ -63,6 +63,14 @@ def test_words(filter):
     assert {(it.label, it.messages) for it in found} == {("spam", 200), ("ham", 400)}
 
 
+def test_the_words_of_a_subject_without_spaces():
+    filter = Filter(":memory:")
+    spam, ham = (f"From: a@far.example\nSubject: {it}\n\nHi".encode() for it in ("中奖", "明天"))
+    filter.learn_many([(spam, "spam"), (ham, "ham")])
+    found = [(it.word, it.label) for it in filter.words([spam, ham]) if it.field == "subject"]
+    assert found == [("中奖", "spam"), ("明天", "ham")]
+
+
 def test_an_edited_record_replaces_its_lesson():
     filter = Filter(":memory:")
     filter.learn(HAM, "ham")
