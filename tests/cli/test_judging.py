@@ -1,6 +1,7 @@
 import gzip
 import os
 import pty
+import re
 import subprocess
 from pathlib import Path
 
@@ -82,6 +83,18 @@ def test_mail_and_names_stay_text(hamsift, executable, taught, command):
     for written in (shown, hamsift(command, name).stdout):
         assert rb"\x1b]0;x\x07\n" in written
         assert not any(code in written for code in (b"\x1b]", b"\x1b[2J", b"\x07", b"\xc2\x9b"))
+
+
+def test_only_a_terminal_gets_headings(hamsift, executable, taught, save_mbox, spam):
+    box = save_mbox("box", spam[:2])
+    for command, headings in [
+        (["lessons"], b"Id Label Belief Time By"),
+        (["lessons", box], b"Id Label Belief Time By Source Subject"),
+        (["words", box], b"Side Evidence Messages In Word"),
+    ]:
+        first_line = re.sub(rb"\x1b.*?m", b"", on_terminal(executable, *command)).splitlines()[0]
+        assert first_line.split() == headings.split()
+        assert headings.split()[1] not in hamsift(*command).stdout
 
 
 def test_status_says_what_is_missing(hamsift, executable, folder):

@@ -175,29 +175,24 @@ def _show(args: Namespace, summary: dict[str, Any], procedure: str) -> None:
     from hamsift.evaluation import wording
 
     if args.json:
-        return output.print_json(summary)
+        output.print_json(summary)
+        return
     print(wording.headline(summary, procedure))
     _print_table(wording.figures(summary), numbers={1}, headed=False)
     _print_table(wording.confusion(summary), numbers={1, 2, 3})
     if summary["worst_mistakes"]:
         _print_table(wording.mistakes(summary, MISTAKES_SHOWN), numbers={2})
-    return None
 
 
 def _print_table(table: list[list[str]], numbers: set[int], *, headed: bool = True) -> None:
     rows = [[output.safe(cell) for cell in row] for row in table]
     print()
-    if not output.on_terminal():
-        print(*map("\t".join, rows), sep="\n")
-        return
-    from rich.table import Table
+    if output.on_terminal():
+        from hamsift.cli import views
 
-    shown = Table(box=None, pad_edge=False, show_header=headed)
-    for column, heading in enumerate(rows[0]):
-        shown.add_column(heading, justify="right" if column in numbers else "left", overflow="fold")
-    for row in rows[headed:]:
-        shown.add_row(*row)
-    output.console().print(shown)
+        views.print_table(rows, numbers, headed=headed)
+    else:
+        print(*map("\t".join, rows), sep="\n")
 
 
 def _write_privately(path: str, page: str) -> None:

@@ -1,8 +1,8 @@
 """List the messages that the model has been taught (its lessons), oldest first.
 
-Each line has the lesson's id, its label, the probability that the label is right, the time and
-the teacher. A model keeps no text. If you give a PATH, only the lessons in that mail are listed,
-with their names and subjects.
+Each line has the lesson's id, its label, the probability that the label is right (the belief),
+the time and the teacher. A model keeps no text. If you give a PATH, only the lessons in that mail
+are listed, with their names and subjects.
 
 Example:
   hamsift lessons --by ann --since 7d
@@ -10,7 +10,7 @@ Example:
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,8 @@ from hamsift.message import Message, read_and_identify
 from hamsift.sources import Record
 
 SUBJECT_CHARACTERS = 80  # of a text that has no subject, its opening stands in
+# For a terminal, as wide as the cells. The last two are for messages that were given.
+HEADINGS = (f"{'Id':32}", "Label", "Belief", f"{'Time':20}", "By", "Source", "Subject")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,12 +39,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with options.open_filter(args) as filter:
         if not args.paths and args.text is None:
-            for lesson in filter.list_lessons(by=args.by, since=args.since, doubtful=args.doubtful):
-                _show(args, lesson)
+            _show(args, filter.list_lessons(by=args.by, since=args.since, doubtful=args.doubtful))
             return 0
         with inputs.Work("Reading", args.paths, None, bar=not output.on_terminal()) as work:
-            for lesson in _named(args, filter, work):
-                _show(args, lesson)
+            _show(args, _named(args, filter, work))
         return work.status()
 
 
@@ -66,10 +66,18 @@ def _name(record: Record) -> tuple[list[str], dict[str, str]]:
     return [it.hex() for it in identities], {"source": record.source, "subject": subject}
 
 
-def _show(args: Namespace, lesson: dict[str, Any]) -> None:
-    if args.json:
-        output.print_json(lesson)
-        return
+def _show(args: Namespace, lessons: Iterable[dict[str, Any]]) -> None:
+    for number, lesson in enumerate(lessons):
+        if args.json:
+            output.print_json(lesson)
+            continue
+        cells = _cells(lesson)
+        if number == 0 and output.on_terminal():
+            print(*HEADINGS[: len(cells)], sep="\t")
+        print(*cells, sep="\t")
+
+
+def _cells(lesson: dict[str, Any]) -> list[str]:
     cells = [lesson["id"], lesson["label"], f"{lesson['belief']:.2f}", lesson["time"]]
     cells += [lesson["by"] or "-", *(lesson[key] for key in ("source", "subject") if key in lesson)]
-    print(*map(output.safe, cells), sep="\t")
+    return list(map(output.safe, cells))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import groupby, zip_longest
 from typing import Any
 
@@ -24,7 +24,11 @@ VerdictRow = tuple[str, float, str, str]  # label, probability, source, subject
 
 BAR_CELLS = 8
 BARS_AND_GAPS = 2 * BAR_CELLS + 24
+VERDICT_AND_GAPS = 20  # what a row of verdicts takes, besides its source and its subject
+SOURCE_SLACK = 3  # later sources have longer numbers
+TITLE_CHARACTERS = 300
 TEXT_LINES = 40
+LINE_CHARACTERS = 1000
 TOKENS_A_FIELD = 30
 
 
@@ -40,7 +44,7 @@ def _title(record: Record) -> str:
     if isinstance(record.content, WordCounts):
         return safe(record.content.id)
     message = read(record.content)
-    return safe(" ".join((message.subject or message.text.lstrip())[:300].split()))
+    return safe(" ".join((message.subject or message.text.lstrip())[:TITLE_CHARACTERS].split()))
 
 
 def verdict_row(record: Record, verdict: Verdict) -> VerdictRow:
@@ -54,8 +58,7 @@ def print_verdicts(batches: Iterable[list[VerdictRow]]) -> None:
     widths = None
     for rows in filter(None, batches):
         if widths is None:
-            source = min(max(cell_len(row[2]) for row in rows) + 3, (screen.width - 19) // 2)
-            widths = max(source, 6), max(screen.width - 20 - max(source, 6), 7)
+            widths = _widths(rows, screen.width - VERDICT_AND_GAPS)
             screen.print(f"Verdict    Spam  {'Source':{widths[0]}}  Subject", style="bold")
         screen.print(Segments([part for row in rows for part in _segments(row, *widths)]))
         for label, *_ in rows:
@@ -63,6 +66,13 @@ def print_verdicts(batches: Iterable[list[VerdictRow]]) -> None:
     if sum(counts.values()) > 1:
         tally = [Text(f"{count:,} {label}", COLOURS[label]) for label, count in counts.items()]
         screen.print(Text("\n") + Text(", ").join(tally))
+
+
+def _widths(rows: list[VerdictRow], room: int) -> tuple[int, int]:
+    """Of the source, which gets at most half of the room, and of the subject."""
+    longest = max(cell_len(source) for _, _, source, _ in rows)
+    width = max(min(longest + SOURCE_SLACK, room // 2), len("Source"))
+    return width, max(room - width, len("Subject"))
 
 
 def _segments(row: VerdictRow, source_width: int, title_width: int) -> list[Segment]:
@@ -125,6 +135,18 @@ def _cells(reason: Reason | None, scale: float) -> tuple[Text, Text]:
     return Text(safe(reason.text)), Text(f"{reason.contribution:+.2f} {bar}")
 
 
+def print_table(
+    rows: Sequence[Sequence[str]], numbers: Container[int], *, headed: bool = True
+) -> None:
+    """Columns of `numbers` align to the right. A first cell that is a verdict colours its row."""
+    table = Table(box=None, pad_edge=False, show_header=headed)
+    for column, heading in enumerate(rows[0]):
+        table.add_column(heading, justify="right" if column in numbers else "left", overflow="fold")
+    for row in rows[1:] if headed else rows:
+        table.add_row(*row, style=COLOURS.get(row[0]))
+    console().print(table)
+
+
 def print_facts(facts: Mapping[str, str]) -> None:
     """Two columns, less the facts that are empty."""
     table = Table.grid(padding=(0, 2))
@@ -143,7 +165,7 @@ def print_reading(reading: Mapping[str, Any]) -> None:
         "Lesson id": reading["id"],
         "Subject": safe(reading["subject"]),
         "Files": _some([safe(name) for name in reading["filenames"]], TEXT_LINES, "\n"),
-        "Text": _some([line[:1000] for line in lines], TEXT_LINES, "\n"),
+        "Text": _some([line[:LINE_CHARACTERS] for line in lines], TEXT_LINES, "\n"),
         "Tokens": f"{len(reading['tokens']):,} (--json lists them all)",
     }
     for field, tokens in groupby(reading["tokens"], key=lambda token: token["field"]):

@@ -11,7 +11,6 @@ Example:
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from functools import partial
 
 from hamsift import bulk, words
@@ -20,6 +19,8 @@ from hamsift.filter import TOP_WORDS
 from hamsift.scorer import Scorer, readable
 from hamsift.sources import BadRecord, Partition
 from hamsift.words import Word
+
+HEADINGS = ["Side", "Evidence", "Messages", "In", "Word"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,8 +49,10 @@ def run(args: Namespace) -> int:
     if args.json:
         for word in found:
             output.print_json(word._asdict())
-    elif output.on_terminal():
-        _print_table(found)
+    elif found and output.on_terminal():
+        from hamsift.cli import views
+
+        views.print_table([HEADINGS, *map(_cells, found)], numbers={1, 2})
     else:
         for word in found:
             print(*_cells(word), sep="\t")
@@ -66,17 +69,6 @@ def _among(
     return [words.among(scorer, messages, most)] * len(messages), faults
 
 
-def _cells(word: Word) -> Iterator[str]:
-    yield from (word.label, f"{word.evidence:+.2f}", str(word.messages), word.field)
-    yield output.safe(word.word)
-
-
-def _print_table(found: list[Word]) -> None:
-    from rich.table import Column, Table
-
-    numbers = [Column(title, justify="right") for title in ("Evidence", "Messages")]
-    table = Table("Side", *numbers, "In", Column("Word", overflow="fold"), box=None, pad_edge=False)
-    for word in found:
-        table.add_row(*_cells(word), style=output.COLOURS[word.label])
-    if found:
-        output.console().print(table)
+def _cells(word: Word) -> list[str]:
+    numbers = f"{word.evidence:+.2f}", str(word.messages)
+    return [word.label, *numbers, word.field, output.safe(word.word)]
