@@ -10,7 +10,6 @@ from store.postgresql import PASSWORD
 from store.samples import eventually, label, pairs, scores, taught, text
 
 from hamsift import Filter, HamsiftError, ModelError
-from hamsift.store import postgres as dialect
 
 
 @pytest.fixture
@@ -104,8 +103,7 @@ def test_a_dropped_connection_is_replaced_at_the_next_use(postgres, url):
         assert model.learn("hello", "ham") == "learned"
 
 
-def test_a_hanging_server_stops_lessons_and_no_verdict(postgres, url, monkeypatch):
-    monkeypatch.setattr(dialect, "ANSWER_SECONDS", 1)
+def test_a_hanging_server_stops_lessons_and_no_verdict(postgres, url):
     with Filter(taught(url, 60)) as model, ThreadPoolExecutor() as threads:
         model.watch()
         model.learn("connected", "ham")
@@ -136,8 +134,10 @@ def test_a_standby_is_followed_over_lasting_connections(postgres, url):
 
 
 @pytest.fixture
-def servers(url, executable, tmp_path):
-    command = [executable, "serve", "--http=127.0.0.1:0", "--model", url]
+def servers(url, tmp_path):
+    """They never look for lessons by the clock, so only notifications keep them up to date."""
+    code = "import hamsift.store.postgres as it; it.RECHECK_SECONDS = 3600; import hamsift.__main__"
+    command = [sys.executable, "-c", code, "serve", "--http=127.0.0.1:0", "--model", url]
     with ThreadPoolExecutor() as threads:
         started = list(threads.map(lambda n: Server(command, tmp_path / f"log{n}", 1), range(3)))
     yield started
@@ -161,7 +161,7 @@ def test_three_servers_share_lessons_and_outlast_the_database(postgres, url, ser
 
     with ThreadPoolExecutor(9) as threads:
         assert {status for status, _ in threads.map(teach, range(300))} == {200}
-    eventually(agree, seconds=3)  # sooner than they would look without a notification
+    eventually(agree)
     postgres.crash()
     try:
         assert all(score > 0 for score in answers())
@@ -173,7 +173,7 @@ def test_three_servers_share_lessons_and_outlast_the_database(postgres, url, ser
         postgres.start()
     for number in range(300, 303):
         assert teach(number)[0] == 200
-        eventually(agree, seconds=3)
+        eventually(agree)
     with Filter(url) as model:
         model.check()
         assert sum(model.lessons) == 303

@@ -65,12 +65,13 @@ def test_a_writer_holds_up_lessons_for_a_time_and_verdicts_not_at_all(location):
     holder.close()
 
 
-def test_a_watched_model_follows_lessons_and_refits(location):
+def test_a_watched_model_follows_lessons_and_refits(location, monkeypatch):
+    monkeypatch.setattr("hamsift.store.postgres.RECHECK_SECONDS", 3600)  # so it must be notified
     with Filter(taught(location, 100)) as daemon, Filter(location) as teacher:
         daemon.watch()
         for lessons in (pairs(100, 101), pairs(101, 200), [(text(0), "spam")]):
             teacher.learn_many(lessons)
-            eventually(lambda: scores(daemon) == scores(teacher), seconds=3)
+            eventually(lambda: scores(daemon) == scores(teacher))
 
 
 def test_acknowledged_lessons_survive_kills(location):
