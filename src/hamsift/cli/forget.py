@@ -24,11 +24,7 @@ from hamsift.sources import Record
 def add_arguments(parser: ArgumentParser) -> None:
     inputs.add_arguments(parser)
     add = parser.add_argument
-    add(
-        "--id",
-        action="append",
-        help="a lesson's id, from 'hamsift lessons'; may be repeated",
-    )
+    add("--id", action="append", help="a lesson's id, from 'hamsift lessons'; may be repeated")
     options.add_teaching(parser)
     add(
         "--older-than",
@@ -48,14 +44,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    ways = [way for way in (args.paths or None, args.text, args.id) if way is not None]
     is_undo = args.by is not None or args.since is not None
-    if len(ways) > 1 or (args.older_than is None) != bool(ways or is_undo):
+    ways = [bool(args.paths), args.text is not None, bool(args.id), args.older_than is not None]
+    # --by and --since may stand alone, or narrow any way but --older-than.
+    if sum(ways) > 1 or not (any(ways) or is_undo) or (is_undo and args.older_than is not None):
         args.parser.error("give one of: paths, --text, --id, --older-than, or --by and --since")
     if args.users and not (args.by and args.users.is_dir()):
         args.parser.error("--users takes a folder of users' models, and needs --by")
     ids, status = args.id and [id.strip() for id in args.id], 0
-    if ways and not ids:
+    if args.paths or args.text is not None:
         with inputs.Work("Reading", args.paths, jobs=1) as work:
             found = work.results(partial(bulk.each, _ids), inputs.given(args))
             ids = [id for messages in found for message in messages for id in message]

@@ -26,6 +26,10 @@ Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 WORKER_WAIT_SECONDS = 60
+WORKER_POLL_SECONDS = 0.2
+RESULT_POLL_SECONDS = 2
+FIRST_TASK_BYTES = 256 << 10
+TASK_GROWTH = 1.25
 LARGEST_TASK_BYTES = 16 << 20  # of input: far more work than it costs to schedule
 TASKS_PER_THREAD = 3  # how many are under way
 
@@ -50,7 +54,7 @@ class Cluster:
                 return count
             if time.monotonic() > deadline:
                 raise HamsiftError("the Dask cluster has no workers: start one with 'dask worker'")
-            time.sleep(0.2)
+            time.sleep(WORKER_POLL_SECONDS)
 
     def submit(self, function: Callable[..., object], *arguments: object) -> Future[Any]:
         with warnings.catch_warnings():
@@ -62,7 +66,7 @@ class Cluster:
         """Dask itself would wait for ever on a cluster whose last worker has gone."""
         while not future.done():
             try:
-                return future.result(timeout=2)
+                return future.result(timeout=RESULT_POLL_SECONDS)
             except TimeoutError:
                 self.threads()
         return future.result()
@@ -72,7 +76,7 @@ class Cluster:
         remaining, waiting = iter(futures), deque["Future[Any]"]()
         while True:
             room = TASKS_PER_THREAD * self.threads() - len(waiting)
-            waiting.extend(islice(remaining, max(room, not waiting)))
+            waiting.extend(islice(remaining, max(room, 0)))
             if not waiting:
                 return
             yield self.result(waiting.popleft())
@@ -120,13 +124,13 @@ def groups(items: Iterable[Any]) -> Iterator[bytes]:
 
     Partitions go many to a task. The first tasks are small, so that a small job spreads too.
     """
-    group, size, wanted = [], 0, LARGEST_TASK_BYTES // 64
+    group, size, wanted = [], 0, FIRST_TASK_BYTES
     for item in items:
         group.append(item)
         size += getattr(item, "size", wanted)
         if size >= wanted:
             yield pickle.dumps(group)
-            group, size, wanted = [], 0, min(wanted + wanted // 4, LARGEST_TASK_BYTES)
+            group, size, wanted = [], 0, min(int(wanted * TASK_GROWTH), LARGEST_TASK_BYTES)
     if group:
         yield pickle.dumps(group)
 

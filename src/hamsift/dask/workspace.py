@@ -51,7 +51,7 @@ class SpreadRefit(Workspace):
             self._cluster.client.cancel([it for block in self.blocks for it, _ in block.shares])
             self._empty()
             raise LessonsLostError(
-                "the cluster kept losing workers during the refit; run the command again"
+                "the cluster kept losing workers while weighing the lessons: run the command again"
             ) from error
 
     def keep(self, vectors: bytes) -> object:

@@ -54,11 +54,13 @@ def listed(
             found = mirror.beliefs(partial(ledger.find, identities=some))
             yield from (_described(it, belief) for _, it, belief in found if choice(it.teaching))
         return
-    last, chosen = 0, None
+    last = 0
+    chosen: tuple[str, list[object]] | None = None  # worked out once, as it reads every teacher
 
     def page(database: Database) -> Iterable[tuple[int, Lesson]]:
         nonlocal chosen
-        condition, values = chosen = chosen or choice.condition(database)
+        chosen = chosen or choice.condition(database)
+        condition, values = chosen
         return ledger.numbered(
             database, f"number > ? AND {condition}", [last, *values], most=COMMIT_LESSONS
         )

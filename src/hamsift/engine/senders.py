@@ -64,10 +64,10 @@ class Senders:
             state = tables.read_state(self._database)
             added, removed, changed = [], [], 0
             for name in names:
-                learned = (
-                    [] if kind or keep_learned else [hashed(CORRESPONDENT, name), hashed(OWN, name)]
-                )
-                found = [*stored.find(self._database, ((owner, it) for it in (name, *learned)))]
+                keys = [name]
+                if not (kind or keep_learned):
+                    keys += hashed(CORRESPONDENT, name), hashed(OWN, name)
+                found = [*stored.find(self._database, ((owner, key) for key in keys))]
                 if kind:
                     added.append((owner, name, kind, now()))
                     changed += not found or found[0][2] != kind

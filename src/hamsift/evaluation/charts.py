@@ -47,7 +47,8 @@ def svg(draw: Callable[[Axes, Any], None], data: Any) -> str:
 
 def roc(axes: Axes, outcomes: Outcomes) -> None:
     if not outcomes.has_both_classes:
-        return _nothing(axes, "This needs both spam and ham to score.")
+        _nothing(axes, "This needs both spam and ham to score.")
+        return
     hams, spams = (np.cumsum([0, *held[::-1]]) for held in outcomes.ranks())
     # Logit axes have no 0 or 1: half a message stands in for none.
     edges = min(0.5 / hams[-1], 0.05), min(0.5 / spams[-1], 0.05)
@@ -66,12 +67,12 @@ def roc(axes: Axes, outcomes: Outcomes) -> None:
     axes.set_xlim(edges[0] * 0.8, max(0.9, point[0]))
     axes.set_ylim(min(0.5, point[1]) * 0.8, 1 - edges[1] * 0.8)
     axes.legend(loc="lower right")
-    return None
 
 
 def learning_curve(axes: Axes, curve: Sequence[tuple[int, Outcomes]]) -> None:
     if len(curve) < 2:
-        return _nothing(axes, "This needs more messages to learn from.")
+        _nothing(axes, "This needs more messages to learn from.")
+        return
     sizes = [size for size, _ in curve]
     errors = np.array([100 * outcomes.wrong.mean() for _, outcomes in curve])
     areas = np.array([outcomes.one_minus_roca() for _, outcomes in curve], dtype=float)
@@ -88,7 +89,6 @@ def learning_curve(axes: Axes, curve: Sequence[tuple[int, Outcomes]]) -> None:
     axes.yaxis.set_major_formatter("{x:g}%")
     axes.minorticks_off()
     axes.legend()
-    return None
 
 
 def histograms(axes: Axes, outcomes: Outcomes) -> None:

@@ -36,10 +36,10 @@ async def refit_after_bursts(service: Service) -> None:
             if is_burst:
                 began = time.monotonic()
                 await service.with_store(service.models.site.refit)
-                log.info("refitted after a burst of lessons")
+                log.info("weighed all lessons afresh, after a burst of spam lessons")
                 await asyncio.sleep(REST_PER_REFIT * (time.monotonic() - began))
 
-    await _repeat(look, BURST_GAP_SECONDS, partial(report_failure, Asker("refit")))
+    await _repeat(look, BURST_GAP_SECONDS, partial(report_failure, Asker("reweighing")))
 
 
 async def follow_lessons(service: Service, recorder: Recorder) -> None:

@@ -38,7 +38,7 @@ def members(archive: Stream, options: Options) -> Iterator[tuple[Stream, Place]]
     """Each file that is worth reading. It must be read before the next is asked for."""
     archive.check_depth()
     entries = _tar_entries if archive.format == formats.TAR else _zip_entries
-    known: list[str] | None = None
+    last_folders: list[str] | None = None
     try:
         for path, opener in entries(archive):
             archive.allowance.spend(MEMBER_BYTES)
@@ -46,8 +46,9 @@ def members(archive: Stream, options: Options) -> Iterator[tuple[Stream, Place]]
             *folders, name = parts
             if places.is_sidecar(name) or "__MACOSX" in folders:
                 continue
-            if folders != known:
-                known, (place, skipped) = folders, _place(folders, options)
+            if folders != last_folders:
+                place, skipped = _place(folders, options)
+                last_folders = folders
             source = "/".join([archive.name, *parts])
             why = skipped or place.why_skip_file(name) or (None if opener else LINKS)
             if folders[-1:] == ["tmp"] and name[:TIMESTAMP_DIGITS].isdecimal():

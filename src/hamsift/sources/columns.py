@@ -26,6 +26,8 @@ NAMES = TEXT_NAMES | LESSER_TEXT_NAMES | LABEL_NAMES | LESSER_LABEL_NAMES
 TITLE_ROWS = 20
 NAME_CHARACTERS = 100  # a longer cell is no column's name
 LISTED_NAMES = 20
+LISTED_NAME_CHARACTERS = 30
+PROSE_SAMPLE_WORDS = 20
 VOCABULARY_WORDS = 100  # a row of more lone words heads a table of counts, even if one is "ham"
 TOTALS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "somme", "totale"}
 CONVINCING_ANSWERS = 0.9  # the share of yes and no that makes labels of a column with no usual name
@@ -61,7 +63,7 @@ def _usual(numbers: Sequence[int]) -> int:
 
 
 def in_doubt(what: str, names: Sequence[str]) -> InputError:
-    listed = ", ".join(repr(name[:30]) for name in names[:10])
+    listed = ", ".join(repr(name[:LISTED_NAME_CHARACTERS]) for name in names[:LISTED_NAMES])
     return InputError(
         f"cannot tell which column holds the {what} ({listed}): "
         "say so with --text-column and --label-column"
@@ -158,13 +160,14 @@ class Table:
     def column(self, name: str) -> int:
         """The column that the user means by a name, or by a number from 1."""
         every = range(max(self.width, len(self.header)))
-        if name.strip() in self._names(every):
-            return self._names(every).index(name.strip())
+        names = self._names(every)
+        if name.strip() in names:
+            return names.index(name.strip())
         if key_of(name) in self._keys:
             return self._keys.index(key_of(name))
         if name.isdecimal() and int(name) - 1 in every:
             return int(name) - 1
-        raise _missing("column", name, self._names(every))
+        raise _missing("column", name, names)
 
     def _label_candidates(self) -> list[int]:
         """The columns that may hold labels, of the most convincing sort that there is."""
@@ -257,8 +260,9 @@ class Table:
 
     def _is_prose(self, column: int) -> bool:
         values = self.values(column)
-        wordy = [sum(word.isalpha() for word in value.split()[:20]) >= 2 for value in values]
-        return 2 * sum(wordy) >= len(values)
+        openings = (value.split()[:PROSE_SAMPLE_WORDS] for value in values)
+        wordy = sum(sum(map(str.isalpha, words)) >= 2 for words in openings)
+        return 2 * wordy >= len(values)
 
 
 def _has_label(cells: Cells) -> bool:

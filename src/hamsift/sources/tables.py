@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hamsift.errors import InputError
 from hamsift.sources import kinds, rows, sheets
@@ -58,16 +59,23 @@ def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
         book = {name: found for name, found in workbooks.sheets(stream).items() if found}
     except InputError as error:
         raise placed(stream.name, error) from None
-    tables = {name: Table(sheets.sample(found), options) for name, found in book.items()}
-    chosen = [name for name, table in tables.items() if any(_rank(table)[:2])] or list(book)[:1]
+    ranks = {name: _rank(Table(sheets.sample(found), options)) for name, found in book.items()}
+    chosen = [name for name, rank in ranks.items() if rank.labelled or rank.named] or list(book)[:1]
     for name in chosen:
         place = f"{stream.name}:{name}" if len(chosen) > 1 else stream.name
         yield from sheets.partitions(place, book[name], " ", options)
 
 
-def _rank(table: Table) -> tuple[bool, bool, float]:
-    """Whether a separator brings out labels, whether usual names, and how regular the rows are."""
+class _Rank(NamedTuple):
+    """How much a reading looks like a table, with the strongest sign first."""
+
+    labelled: bool
+    named: bool  # by a header of the usual names
+    regularity: float
+
+
+def _rank(table: Table) -> _Rank:
     split = [len(cells) for cells in table.body if len(cells) > 1]
     regularity = max(map(split.count, set(split)), default=0) / max(len(table.body), 1)
     labelled = 2 * len(split) >= len(table.body) and table.has_labels()
-    return labelled, table.is_named and len(table.header) > 1, regularity
+    return _Rank(labelled, table.is_named and len(table.header) > 1, regularity)

@@ -26,6 +26,7 @@ from hamsift.tokens import SCHEME, from_scheme_1
 
 KIND = "hamsift export"
 LINE_BYTES = 8 << 20
+MOST_CHANGES = 1 << 62  # so that the database can hold the count
 SENDER_KEYS = "user", "name", "kind", "time"
 
 
@@ -160,7 +161,7 @@ def _read_state(path: str) -> State:
             state.calibration = Calibration.from_format_1(tuple(numbers))
         else:
             state.changes, state.calibration = int(header["changes"]), Calibration(*numbers)
-        if not (all(map(math.isfinite, numbers)) and 0 <= state.changes < 1 << 62):
+        if not (all(map(math.isfinite, numbers)) and 0 <= state.changes < MOST_CHANGES):
             raise ValueError
         return state
 

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from hamsift import limits
 from hamsift.store import tables
 from hamsift.store.database import Database, among
+from hamsift.store.lesson import MAX_TIME
 from hamsift.store.state import State
 
 ALLOW, BLOCK = WRITTEN_KINDS = "allow", "block"  # named by an address or an @domain
@@ -114,5 +115,5 @@ def is_storable(name: object) -> bool:
 def is_sound(row: Row) -> bool:
     """Whether values that were read from outside can be a row."""
     owner, name, kind, time = row
-    is_time = type(time) is int and 0 <= time < 1 << 62
+    is_time = type(time) is int and 0 <= time < MAX_TIME
     return is_storable(owner) and is_storable(name) and kind in KINDS and is_time
