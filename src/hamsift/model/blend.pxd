@@ -2,6 +2,10 @@
 
 cimport cython
 
+cdef struct Pair:  # a token's counts
+    double ham
+    double spam
+
 cdef struct View:  # how the counts are read for one field of one message
     double own_ham  # what is left out
     double own_spam
@@ -28,5 +32,9 @@ cdef class Blend:
     cdef void view(self, unsigned int* vector, bint spam, double weight, View* views) noexcept nogil
     cdef double class_ratio(self, double* own, size_t tokens) noexcept nogil
     cdef double share_holding(self, size_t field, size_t label, double* own) noexcept nogil
-    cdef Sum evidence(self, unsigned int* keys, size_t count, View* view) noexcept nogil
-    cdef void look_up(self, unsigned int* keys, size_t count, double* pairs) noexcept nogil
+    cdef void look_up(self, unsigned int* keys, size_t count, Pair* pairs) noexcept nogil
+    cdef bytes counts_of(self, bytes vector)
+
+cdef bytes room_for_pairs(bytes vectors)
+cdef Pair* pairs_in(bytes memory) noexcept
+cdef Sum evidence(Pair* pairs, size_t count, View* view) noexcept nogil

@@ -6,8 +6,9 @@ from __future__ import annotations
 
 import cython
 from cython import bint, double, p_double, p_int, p_uint, size_t, void
-from cython.cimports.hamsift.model.blend import Sum, View
-from cython.cimports.hamsift.model.counts import Counts, hashes_of, length_of, words_of
+from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cython.cimports.hamsift.model.blend import Pair, Sum, View
+from cython.cimports.hamsift.model.counts import Counts, hashes_of, tokens_in, words_of
 from cython.cimports.libc.math import exp, log
 
 from hamsift.model import parameters
@@ -20,6 +21,7 @@ MOST_FIELDS = cython.declare(size_t, fields.MOST_FIELDS)
 SCRIPT = cython.declare(size_t, fields.FIELDS["script"])
 MARKUP = cython.declare(size_t, fields.FIELDS["markup"])  # every mail has some
 MOST_LAYERS = 3
+BATCH = cython.declare(size_t, 1024)  # tokens looked up at once; more would leave the cache
 RUN = cython.declare(size_t, 32)  # tokens whose odds multiply without overflow: one logarithm
 
 
@@ -60,8 +62,10 @@ class Blend:
         index: size_t
         for index in range(field):
             keys += words[1 + index]
+        memory: bytes = room_for_pairs(vector)
+        self.look_up(keys, words[1 + field], pairs_in(memory))
         view = View(0, 0, 0, 0, 0)
-        found: Sum = self.evidence(keys, words[1 + field], cython.address(view))
+        found: Sum = evidence(pairs_in(memory), words[1 + field], cython.address(view))
         return cython.cast(double, found.seen) / found.tokens
 
     def cannot_read(self, vector: bytes) -> bool:
@@ -78,11 +82,7 @@ class Blend:
         own = cython.declare(double[2])
         own[0] = own[1] = 0
         own[spam] = weight * self.factors[self.count - 1][spam]
-        tokens: size_t = vector + length_of(vector) - hashes_of(vector)
-        part: size_t
-        for part in range(0 if self.is_located else self.count):
-            cython.cast(Counts, self.tables[part]).warm(hashes_of(vector), tokens)
-        ratio: double = self.class_ratio(own, tokens)
+        ratio: double = self.class_ratio(own, tokens_in(vector))
         ham_scale: double = (1 + ratio) / 2 / SMOOTHING
         spam_scale: double = ham_scale / ratio
         field: size_t
@@ -114,40 +114,59 @@ class Blend:
             return 1
         return max(held - own[label], 0) / (self.mass[label] - own[label])
 
-    def evidence(self, keys: p_uint, count: size_t, view: cython.pointer[View]) -> Sum:
-        pairs = cython.declare(double[64])
-        total = Sum(0, count, 0)
-        index: size_t
-        while count:
-            run: size_t = min(count, RUN)
-            self.look_up(keys, run, pairs)
-            ham_odds: double = 1
-            spam_odds: double = 1
-            for index in range(run):
-                ham: double = pairs[2 * index] - view.own_ham
-                spam: double = pairs[2 * index + 1] - view.own_spam
-                ham_odds *= ham * view.ham_scale + 1
-                spam_odds *= spam * view.spam_scale + 1
-                total.seen += ham + spam > 0
-            total.evidence += log(spam_odds / ham_odds)
-            keys += run
-            count -= run
-        return total
-
-    def look_up(self, keys: p_uint, count: size_t, pairs: p_double) -> void:
-        """Write each token's ham count and spam count, for a run of them."""
-        found = cython.declare(cython.uint[32])
+    def look_up(self, keys: p_uint, count: size_t, pairs: cython.pointer[Pair]) -> void:
+        """Write each token's counts, summed over the layers."""
+        found = cython.declare(cython.uint[1024])
         part: size_t
         index: size_t
-        for part in range(self.count):
-            rows: p_uint = keys
-            if not self.is_located:
-                rows = found
-                cython.cast(Counts, self.tables[part]).find_rows(keys, count, rows)
-            table = cython.cast(p_int, cython.cast(Counts, self.tables[part]).table)
-            ham_factor: double = self.factors[part][0]
-            spam_factor: double = self.factors[part][1]
-            for index in range(count):
-                pair: p_int = table + 2 * cython.cast(size_t, rows[index])
-                pairs[2 * index] = (pairs[2 * index] if part else 0) + ham_factor * pair[0]
-                pairs[2 * index + 1] = (pairs[2 * index + 1] if part else 0) + spam_factor * pair[1]
+        while count:
+            batch: size_t = min(count, BATCH)
+            for part in range(self.count):
+                rows: p_uint = keys
+                if not self.is_located:
+                    rows = found
+                    cython.cast(Counts, self.tables[part]).find_rows(keys, batch, rows)
+                table = cython.cast(p_int, cython.cast(Counts, self.tables[part]).table)
+                ham_factor: double = self.factors[part][0]
+                spam_factor: double = self.factors[part][1]
+                for index in range(batch):
+                    row: p_int = table + 2 * cython.cast(size_t, rows[index])
+                    pairs[index].ham = (pairs[index].ham if part else 0) + ham_factor * row[0]
+                    pairs[index].spam = (pairs[index].spam if part else 0) + spam_factor * row[1]
+            keys += batch
+            pairs += batch
+            count -= batch
+
+    def counts_of(self, vector: bytes) -> bytes:
+        """A `Pair` for each of the vector's tokens."""
+        words: p_uint = words_of(vector)
+        memory: bytes = room_for_pairs(vector)
+        self.look_up(hashes_of(words), tokens_in(words), pairs_in(memory))
+        return memory
+
+
+def room_for_pairs(vectors: bytes) -> bytes:
+    return PyBytes_FromStringAndSize(cython.NULL, len(vectors) // 4 * cython.sizeof(Pair))
+
+
+def pairs_in(memory: bytes) -> cython.pointer[Pair]:
+    return cython.cast(cython.pointer[Pair], PyBytes_AS_STRING(memory))
+
+
+def evidence(pairs: cython.pointer[Pair], count: size_t, view: cython.pointer[View]) -> Sum:
+    total = Sum(0, count, 0)
+    index: size_t
+    while count:
+        run: size_t = min(count, RUN)
+        ham_odds: double = 1
+        spam_odds: double = 1
+        for index in range(run):
+            ham: double = pairs[index].ham - view.own_ham
+            spam: double = pairs[index].spam - view.own_spam
+            ham_odds *= ham * view.ham_scale + 1
+            spam_odds *= spam * view.spam_scale + 1
+            total.seen += ham + spam > 0
+        total.evidence += log(spam_odds / ham_odds)
+        pairs += run
+        count -= run
+    return total

@@ -16,6 +16,7 @@ cdef struct Totals:
     long long field_mass[32][2]
 
 cdef unsigned int* hashes_of(unsigned int* vector) noexcept nogil
+cdef size_t tokens_in(unsigned int* vector) noexcept nogil
 cdef size_t length_of(unsigned int* vector) noexcept nogil
 cdef unsigned int* words_of(bytes vector) except NULL
 
@@ -32,8 +33,7 @@ cdef class Counts:
     cdef size_t home(self, unsigned int key) noexcept nogil
     cdef size_t find(self, unsigned int key) noexcept nogil
     cdef unsigned int claim(self, unsigned int key) noexcept nogil
-    cdef void warm_slots(self, unsigned int* keys, size_t count, size_t stride) noexcept nogil
-    cdef void warm(self, unsigned int* keys, size_t count) noexcept nogil
+    cdef void warm(self, unsigned int* keys, size_t count, size_t stride) noexcept nogil
     cdef void find_rows(self, unsigned int* keys, size_t count, unsigned int* rows) noexcept nogil
     cdef void add_rows(self, unsigned int* located, bint spam, long long weight) noexcept nogil
     cdef void deal(self, int bits, size_t* sizes, unsigned int** cursors) noexcept nogil

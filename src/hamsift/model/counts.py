@@ -38,13 +38,17 @@ def hashes_of(vector: p_uint) -> p_uint:
     return vector + 1 + vector[0]
 
 
-def length_of(vector: p_uint) -> size_t:
-    """In words, its head included."""
-    length: size_t = 1 + vector[0]
+def tokens_in(vector: p_uint) -> size_t:
+    tokens: size_t = 0
     field: size_t
     for field in range(vector[0]):
-        length += vector[1 + field]
-    return length
+        tokens += vector[1 + field]
+    return tokens
+
+
+def length_of(vector: p_uint) -> size_t:
+    """In words, its head included."""
+    return 1 + vector[0] + tokens_in(vector)
 
 
 @cython.cfunc
@@ -188,21 +192,14 @@ class Counts:
         self.rows += is_new
         return slot.row
 
-    def warm_slots(self, keys: p_uint, count: size_t, stride: size_t) -> void:
+    def warm(self, keys: p_uint, count: size_t, stride: size_t) -> void:
         """Fetch the keys' slots into the cache all at once, which `find` does one at a time."""
         index: size_t
         for index in range(min(count, MOST_WARMED)):
             prefetch(self.slots + self.home(keys[index * stride]))
 
-    def warm(self, keys: p_uint, count: size_t) -> void:
-        """Fetch their counts too. A key that is not in its first slot is left to chance."""
-        self.warm_slots(keys, count, 1)
-        index: size_t
-        for index in range(min(count, MOST_WARMED)):
-            row: size_t = self.slots[self.home(keys[index])].row
-            prefetch(self.table + 2 * row)
-
     def find_rows(self, keys: p_uint, count: size_t, rows: p_uint) -> void:
+        self.warm(keys, count, 1)
         index: size_t
         for index in range(count):
             rows[index] = self.slots[self.find(keys[index])].row
@@ -218,7 +215,7 @@ class Counts:
             keys: p_uint = hashes_of(vector)
             count: size_t = following - keys
             self.reserve(count)
-            self.warm_slots(keys, count, 1)
+            self.warm(keys, count, 1)
             for index in range(count):
                 keys[index] = self.claim(keys[index])
             vector = following
@@ -228,7 +225,7 @@ class Counts:
         """count[token, class] += weight"""
         column: p_uint = self.table + spam
         rows: p_uint = hashes_of(located)
-        count: size_t = located + length_of(located) - rows
+        count: size_t = tokens_in(located)
         index: size_t
         for index in range(count):
             column[2 * cython.cast(size_t, rows[index])] += weight
@@ -310,7 +307,7 @@ class Counts:
         """Add what `pack` made. Totals are not part of it."""
         words: p_uint = _checked_block(block)
         self.reserve(len(block) // RECORD_BYTES)
-        self.warm_slots(words + 1, len(block) // RECORD_BYTES, 3)
+        self.warm(words + 1, len(block) // RECORD_BYTES, 3)
         index: size_t
         for index in range(1, len(block) // 4, 3):
             row: size_t = self.claim(words[index])

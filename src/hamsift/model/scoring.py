@@ -15,8 +15,8 @@ from __future__ import annotations
 
 import cython
 from cython import bint, double, p_char, p_double, p_int, p_uint, size_t
-from cython.cimports.hamsift.model.blend import Blend, Sum, View
-from cython.cimports.hamsift.model.counts import hashes_of, length_of, words_of
+from cython.cimports.hamsift.model.blend import Blend, Pair, Sum, View, evidence, pairs_in, room_for_pairs
+from cython.cimports.hamsift.model.counts import hashes_of, length_of, tokens_in, words_of
 from cython.cimports.hamsift.model.scoring import Terms
 from cython.cimports.libc.math import fabs, pow, sqrt
 
@@ -50,24 +50,27 @@ def scale_of(terms: Terms) -> double:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _score(blend: Blend, vector: p_uint, spam: bint, weight: double) -> double:
+def _score(
+    blend: Blend, vector: p_uint, spam: bint, weight: double, pairs: cython.pointer[Pair]
+) -> double:
+    blend.look_up(hashes_of(vector), tokens_in(vector), pairs)
     views = cython.declare(View[32])
     blend.view(vector, spam, weight, views)
     terms = Terms(0, 0)
-    keys: p_uint = hashes_of(vector)
     field: size_t
     for field in range(vector[0]):
         size: size_t = vector[1 + field]
         if size:
-            tokens: Sum = blend.evidence(keys, size, views + field)
+            tokens: Sum = evidence(pairs, size, views + field)
             add_field(cython.address(terms), field, tokens, views + field)
-            keys += size
+            pairs += size
     return scale_of(terms) * terms.total
 
 
 def raw_score(blend: Blend, vector: bytes, spam: bint = False, weight: double = 0) -> float:
     """With the message's own `weight` in its class left out of the last layer."""
-    return _score(blend, words_of(vector), spam, weight)
+    room: bytes = room_for_pairs(vector)
+    return _score(blend, words_of(vector), spam, weight, pairs_in(room))
 
 
 def left_out_scores(blend: Blend, vectors: bytes, spam: bytes, weights: bytes) -> bytearray:
@@ -78,10 +81,12 @@ def left_out_scores(blend: Blend, vectors: bytes, spam: bytes, weights: bytes) -
     vector = cython.cast(p_uint, cython.cast(p_char, vectors))
     labels: p_char = spam
     own = cython.cast(p_int, cython.cast(p_char, weights))
+    room: bytes = room_for_pairs(vectors)
+    pairs = pairs_in(room)
     index: size_t
     with cython.nogil:
         for index in range(count):
-            scores[index] = _score(blend, vector, labels[index], own[index])
+            scores[index] = _score(blend, vector, labels[index], own[index], pairs)
             vector += length_of(vector)
     return memory
 
@@ -92,7 +97,9 @@ def contributions(blend: Blend, vector: bytes, most: size_t) -> dict[int, float]
     views = cython.declare(View[32])
     blend.view(words, False, 0, views)
     keys: p_uint = hashes_of(words)
-    count: size_t = words + length_of(words) - keys
+    count: size_t = tokens_in(words)
+    counts: bytes = blend.counts_of(vector)
+    pairs = pairs_in(counts)
     memory: bytearray = bytearray(8 * count)
     parts = cython.cast(p_double, cython.cast(p_char, memory))
     terms = Terms(0, 0)
@@ -102,7 +109,7 @@ def contributions(blend: Blend, vector: bytes, most: size_t) -> dict[int, float]
     for field in range(words[0]):
         tokens = Sum(0, words[1 + field], 0)
         for index in range(start, start + tokens.tokens):
-            token: Sum = blend.evidence(keys + index, 1, views + field)
+            token: Sum = evidence(pairs + index, 1, views + field)
             parts[index] = token.evidence
             tokens.seen += token.seen
         unit: double = add_field(cython.address(terms), field, tokens, views + field)

@@ -14,8 +14,8 @@ from __future__ import annotations
 
 import cython
 from cython import bint, double, p_uint, size_t
-from cython.cimports.hamsift.model.blend import Blend, Sum, View
-from cython.cimports.hamsift.model.counts import hashes_of, words_of
+from cython.cimports.hamsift.model.blend import Blend, Sum, View, evidence, pairs_in
+from cython.cimports.hamsift.model.counts import words_of
 from cython.cimports.hamsift.model.scoring import Terms, add_field, scale_of
 from cython.cimports.libc.math import pow
 
@@ -49,7 +49,8 @@ def deciding(blend: Blend, vector: bytes, cut: double) -> tuple[float, bytes, fl
     blend.view(words, False, 0, views)
     eighths = cython.declare(Sum[16])  # of the words, and then of the pairs
     whole, rest, with_opening = Terms(0, 0), Terms(0, 0), Terms(0, 0)
-    keys: p_uint = hashes_of(words)
+    memory: bytes = blend.counts_of(vector)
+    counts = pairs_in(memory)
     field: size_t
     start: size_t
     for field in range(words[0]):
@@ -59,18 +60,18 @@ def deciding(blend: Blend, vector: bytes, cut: double) -> tuple[float, bytes, fl
             for start in range(EIGHTHS):
                 first: size_t = size * start // EIGHTHS
                 count: size_t = size * (start + 1) // EIGHTHS - first
-                eighths[EIGHTHS * field + start] = blend.evidence(keys + first, count, view)
+                eighths[EIGHTHS * field + start] = evidence(counts + first, count, view)
         elif size:
-            tokens: Sum = blend.evidence(keys, size, view)
+            tokens: Sum = evidence(counts, size, view)
             add_field(cython.address(whole), field, tokens, view)
             if _is_kept(field, 0):
                 add_field(cython.address(with_opening), field, tokens, view)
             if _is_kept(field, 1):
                 add_field(cython.address(rest), field, tokens, view)
-        keys += size
+        counts += size
 
     score: double = _score(whole, eighths, views, 0, EIGHTHS)
-    if score > cut:
+    if score > cut or (cut >= 0 and not _has_spammy_part(eighths, rest, with_opening)):
         return score, vector, 0.0
     growth: double = pow(pairs / USUAL_PAIRS, GROWTH)
     best: double = cut
@@ -88,6 +89,17 @@ def deciding(blend: Blend, vector: bytes, cut: double) -> tuple[float, bytes, fl
     if not best_end:
         return score, vector, 0.0
     return best, _window(vector, best_start, best_end), growth * _handicap(best_start)
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _has_spammy_part(eighths: cython.pointer[Sum], rest: Terms, with_opening: Terms) -> bint:
+    """Without one, as in most ham, no window can score above zero."""
+    most: double = max(rest.total, with_opening.total)
+    index: size_t
+    for index in range(2 * EIGHTHS):
+        most = max(most, eighths[index].evidence)
+    return most > 0
 
 
 @cython.cfunc
