@@ -105,17 +105,18 @@ def _foreign_words(data: bytes) -> bytes:
     """Pick the first words that are not ASCII: the detector is slow, and learns only from them."""
     start: p_const_uchar = data
     words = bytearray()
-    first: Py_ssize_t = 0
-    is_foreign: bint = False
-    for at in range(len(data) + 1):
-        is_foreign |= start[at] > 127
-        # No multi-byte character holds a byte below "0", so none is cut.
-        if start[at] < ord("0"):
-            if is_foreign and not _has_only_signs(data[first:at]):
+    at: Py_ssize_t = 0
+    while at < len(data) and len(words) <= _SAMPLE_BYTES:
+        if start[at] > 127:
+            first = at
+            # No multi-byte character holds a byte below "0", so none is cut.
+            while first and start[first - 1] >= ord("0"):
+                first -= 1
+            while start[at] >= ord("0"):
+                at += 1
+            if not _has_only_signs(data[first:at]):
                 words += data[first : min(at, first + _LONGEST_WORD)] + b" "
-                if len(words) > _SAMPLE_BYTES:
-                    break
-            first, is_foreign = at + 1, False
+        at += 1
     return bytes(words)
 
 

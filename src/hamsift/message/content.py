@@ -6,30 +6,11 @@ import cython
 _THREAD_HEADERS = ("in-reply-to", "references")
 
 
-@cython.final
-@cython.cclass
 class Message:
-    """The readable parts of a mail or a bare text. All text is decoded and normalised."""
+    """The readable parts of a mail or a bare text. All text is decoded and normalised.
 
-    is_mail = cython.declare(cython.bint, visibility="readonly")
-    subject = cython.declare(str, visibility="readonly")
-    # What a reader sees.
-    text = cython.declare(str, visibility="readonly")
-    # (lower-case name, value) of the headers that may be evidence, in order, less the subject.
-    headers = cython.declare(list, visibility="readonly")
-    filenames = cython.declare(list, visibility="readonly")
-    # The href and src targets in HTML.
-    links = cython.declare(list, visibility="readonly")
-    # Words: MIME types, charsets, transfer encodings, HTML tags and attributes, marks of tricks.
-    structure = cython.declare(str, visibility="readonly")
-    # The real From address, in lower case. It is "" if there is none, or more than one.
-    sender = cython.declare(str, visibility="readonly")
-    # The rest of the From header.
-    sender_name = cython.declare(str, visibility="public")
-    # (lower-case name, raw value) of Authentication-Results and References.
-    checks = cython.declare(list, visibility="readonly")
-    # (name, value) of a record's fields, or None if the message is no record.
-    fields = cython.declare(list, visibility="public")
+    content.pxd describes each attribute.
+    """
 
     def __init__(
         self,
@@ -53,6 +34,7 @@ class Message:
         self.sender = sender
         self.sender_name = ""
         self.checks = checks or []
+        self.fields: list[tuple[str, str]] | None = None
 
     @property
     def dmarc_failed(self) -> bool:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import cython
 from cython import Py_ssize_t, bint
 from cython.cimports.hamsift.message.attachments.kinds import kind_of_part
+from cython.cimports.hamsift.message.content import Message
 from cython.cimports.hamsift.message.gateways.banners import without_banners
 from cython.cimports.hamsift.message.gateways.links import real_links, with_real_links
 from cython.cimports.hamsift.message.gateways.subject_tags import untagged
@@ -21,7 +22,6 @@ from hamsift import limits
 from hamsift.errors import LimitError
 from hamsift.message.attachments import kinds
 from hamsift.message.charset import decode, to_utf8
-from hamsift.message.content import Message
 from hamsift.message.mime.parts import parts_of
 
 TYPE_CHECKING = False  # `typing` would slow the start of `hamsift filter`

@@ -1,3 +1,5 @@
 # What other compiled modules may reach in origin.py.
 
-cdef list sender_tokens(message)
+from hamsift.message.content cimport Message
+
+cdef list sender_tokens(Message message)

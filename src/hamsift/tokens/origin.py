@@ -6,8 +6,7 @@ Anyone can write a DKIM-Signature or a passed check into a mail, so neither give
 
 import cython
 from cython import Py_ssize_t
-
-from hamsift.message import Message
+from cython.cimports.hamsift.message.content import Message
 
 # The headers whose domain is compared with the sender's.
 _COMPARED = cython.declare(

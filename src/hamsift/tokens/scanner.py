@@ -7,12 +7,13 @@ from collections.abc import Iterable
 
 import cython
 from cython import Py_ssize_t, ulonglong
+from cython.cimports.hamsift.message.content import Message
 from cython.cimports.hamsift.tokens.bag import Bag
 from cython.cimports.hamsift.tokens.origin import sender_tokens
 from cython.cimports.hamsift.tokens.shapes import add_grams, add_measures, add_shapes
-from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, joined
+from cython.cimports.hamsift.tokens.words import add_each, add_prose, add_terms, hash_of, joined
 
-from hamsift.message import Message, WordCounts
+from hamsift.message import WordCounts
 from hamsift.tokens.fields import FIELDS, split, trim
 from hamsift.tokens.scripts import scripts_of
 
@@ -34,10 +35,17 @@ SENDER = cython.declare(cython.int, FIELDS["sender"])
 LINK_CHARACTERS = cython.declare(Py_ssize_t, 80)  # the rest is tracking codes
 LONGEST_HOST = cython.declare(Py_ssize_t, 264)  # with its scheme
 
+_spare_bags = cython.declare(list, [])  # a new one for each message costs a tenth of the work
+
 
 def tokenise(message: Message | WordCounts) -> bytes:
     """The message's vector."""
-    return _scan(message, None).vector()
+    bag: Bag = _spare_bags.pop() if _spare_bags else Bag()
+    _scan(message, bag)
+    vector = bag.vector()
+    if bag.empty():
+        _spare_bags.append(bag)
+    return vector
 
 
 def describe(
@@ -46,19 +54,20 @@ def describe(
     """The field, text and hash of these tokens, or of all that a lesson keeps, in order."""
     if hashes is None:
         hashes = split(trim(tokenise(message)))[1]
-    return _scan(message, hashes).described()
+    bag: Bag = Bag()
+    bag.ask_for_names(hashes)
+    _scan(message, bag)
+    return bag.described()
 
 
 @cython.cfunc
-def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
-    bag: Bag = Bag.__new__(Bag)
-    if named is not None:
-        bag.ask_for_names(named)
-    if isinstance(message, WordCounts):
-        words = [word for word, count in message.counts.items() if count]
+def _scan(content: Message | WordCounts, bag: Bag) -> None:
+    if not isinstance(content, Message):
+        words = [word for word, count in content.counts.items() if count]
         _add_whole(bag, BODY, words)
         _add_whole(bag, SCRIPT, scripts_of("".join(words)))
-        return bag
+        return
+    message: Message = content
     text: str = message.text
     add_prose(bag, BODY, text, OPENING)
     add_shapes(bag, SHAPE, "", text, 8)
@@ -71,15 +80,14 @@ def _scan(message: Message | WordCounts, named: Iterable[int] | None) -> Bag:
     if not message.is_mail:
         # A bare text has little else to go on. Mail gains nothing from them.
         add_grams(bag, GRAM, SHAPE_GRAM, text)
-        return bag
+        return
     add_prose(bag, SUBJECT, message.subject)
     _add_headers(bag, message.headers, message.sender)
     _add_whole(bag, SENDER, sender_tokens(message))
     add_terms(bag, SENDER, "from-name", message.sender_name, len(message.sender_name))
     for filename in message.filenames:
         add_terms(bag, HEADER, "filename", filename, len(filename))
-    _add_whole(bag, MARKUP, message.structure.split())
-    return bag
+    add_each(bag, MARKUP, message.structure)
 
 
 @cython.cfunc

@@ -12,7 +12,8 @@ import cython
 from cython import Py_ssize_t, double, size_t, uint, ulonglong
 from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from cython.cimports.hamsift.tokens.bag import Bag
-from cython.cimports.hamsift.tokens.words import hash_of, joined, letter_of
+from cython.cimports.hamsift.tokens.characters import FORMS, MARKS, meet
+from cython.cimports.hamsift.tokens.words import hash_of, joined
 from cython.cimports.libc.math import log2, sqrt
 from cython.cimports.libc.string import memchr
 
@@ -26,36 +27,15 @@ MEASURES = ("length", "rough-length", "capitals", "digits", "word-length", "line
 
 
 @cython.cfunc
-@cython.exceptval(check=False)
-def _mark_of(character: cython.Py_UCS4) -> uint:
-    """9 for a digit, A for a capital, a for any other letter, or else the character itself."""
-    if character.isdigit():
-        return ord("9")
-    if character.isupper():
-        return ord("A")
-    return ord("a") if character.isalpha() else ord(character)
-
-
-LATIN1_MARKS = cython.declare(uint[256], [_mark_of(code) for code in range(256)])
-
-
-@cython.cfunc
-@cython.inline
-@cython.exceptval(check=False)
-def _mark(character: cython.Py_UCS4) -> uint:
-    code: uint = ord(character)
-    return LATIN1_MARKS[code] if code < 256 else _mark_of(character)
-
-
-@cython.cfunc
 def _marks(text: str) -> str:
-    return "".join([chr(_mark(character)) for character in text])
+    return "".join([chr(MARKS[ord(character)]) for character in text])
 
 
 def add_shapes(
     bag: Bag, field: cython.int, label: str, text: str, bits_a_mark: cython.int
 ) -> cython.int:
     """Add each chunk's shape, such as "Aa9." for "Room101.": as much of its end as 64 bits hold."""
+    meet(text, SHAPE_CHARACTERS)
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     size: Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
     shapes = cython.declare(ulonglong[504])
@@ -65,7 +45,7 @@ def add_shapes(
     state: ulonglong = 0
     last: uint = 0
     for index in range(size):
-        mark: uint = _mark(PyUnicode_READ(kind, data, index))
+        mark: uint = MARKS[ord(PyUnicode_READ(kind, data, index))]
         in_chunk: ulonglong = mark > ord(" ")
         is_new: ulonglong = mark != last
         count += in_chunk & (last <= ord(" "))
@@ -86,11 +66,12 @@ def add_shapes(
 
 def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
     """Add each of `MEASURES` as a step on a coarse scale, and the lengths of the runs of digits."""
+    meet(text, SHAPE_CHARACTERS)
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     size: Py_ssize_t = min(len(text), SHAPE_CHARACTERS)
     marks = cython.declare(cython.uchar[1001])
     for index in range(size):
-        marks[index] = min(_mark(PyUnicode_READ(kind, data, index)), 255)
+        marks[index] = min(MARKS[ord(PyUnicode_READ(kind, data, index))], 255)
     marks[size] = 0
     capitals: uint = 0
     digits: uint = 0
@@ -135,6 +116,7 @@ def add_measures(bag: Bag, field: cython.int, text: str) -> cython.int:
 
 def add_grams(bag: Bag, field: cython.int, shape_field: cython.int, text: str) -> cython.int:
     """Add the runs of three characters, and the shapes of the first runs of four."""
+    meet(text, GRAM_CHARACTERS)
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
     grams = cython.declare(ulonglong[512])
     shapes = cython.declare(ulonglong[512])
@@ -143,9 +125,8 @@ def add_grams(bag: Bag, field: cython.int, shape_field: cython.int, text: str) -
     count: size_t = 0
     for index in range(min(len(text), GRAM_CHARACTERS)):
         character = PyUnicode_READ(kind, data, index)
-        letter: uint = letter_of(ord(character))
-        letters = letters << 16 ^ (ord(character) if letter == 1 else letter)
-        marks = marks << 16 ^ _mark(character)
+        letters = letters << 16 ^ FORMS[ord(character)]
+        marks = marks << 16 ^ MARKS[ord(character)]
         if index < 2:
             continue
         grams[count] = joined(letters << 16, 3)

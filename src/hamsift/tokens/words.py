@@ -9,49 +9,16 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t, bint, p_uint, p_ulonglong, size_t, uint, ulonglong
-from cython.cimports.cpython.unicode import (
-    Py_UNICODE_TOLOWER,
-    PyUnicode_DATA,
-    PyUnicode_KIND,
-    PyUnicode_READ,
-)
+from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from cython.cimports.hamsift.tokens.bag import Bag
+from cython.cimports.hamsift.tokens.characters import FORMS, KINDS, LETTER, SPACE, meet
 
 SEED = cython.declare(ulonglong, 0xCBF29CE484222325)
 MULTIPLIER = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 BATCH = cython.declare(size_t, 250)  # words at a time; the arrays below hold a few more
 OPENING_WORDS = cython.declare(size_t, 20)
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _looked_up(character: cython.Py_UCS4) -> uint:
-    """0 for a space, 1 for a character that is a word alone, or else its lower case."""
-    code: uint = ord(character)
-    if code < 32 or character.isspace():
-        return 0
-    if (
-        0x0E00 <= code < 0x10A0  # Thai, Lao, Tibetan and Burmese put no space between words
-        or 0x1780 <= code < 0x1800  # Khmer
-        or 0x2E80 <= code < 0xA4D0  # Chinese and Japanese
-        or 0xAC00 <= code < 0xD7B0  # Korean, whose words change their endings
-        or 0x20000 <= code < 0x40000  # rarer Chinese
-        or character in "،؛؟۔।॥"
-    ):
-        return 1
-    # Accents, and the vowel signs of Hebrew, Arabic and the Indic scripts, are not `isalnum`.
-    if character.isalnum() or 0x0300 <= code < 0x0E00:
-        return ord(Py_UNICODE_TOLOWER(character))
-    return 1
-
-
-LATIN1_LETTERS = cython.declare(uint[256], [_looked_up(code) for code in range(256)])
 SPLITS_WORDS = cython.declare(bint[256], [chr(code) in ".-_*'`~^|+," for code in range(256)])
 JOINS_NAMES = cython.declare(bint[256], [chr(code) in ".-@" for code in range(256)])
-
-
-def letter_of(code: uint) -> uint:
-    return LATIN1_LETTERS[code] if code < 256 else _looked_up(code)
 
 
 def hash_of(text: str) -> ulonglong:
@@ -61,8 +28,31 @@ def hash_of(text: str) -> ulonglong:
     return state
 
 
+def add_each(bag: Bag, field: cython.int, text: str) -> cython.int:
+    """Add all that stands between two spaces as one token, as it is."""
+    state: ulonglong = SEED
+    start: Py_ssize_t = 0
+    for end in range(len(text) + 1):
+        if end < len(text) and text[end] != " ":
+            state = (state ^ ord(text[end])) * MULTIPLIER
+            continue
+        if start < end:
+            bag.add(field, cython.address(state), 1)
+            if bag.names is not None:
+                bag.name(field, state, text[start:end])
+        state, start = SEED, end + 1
+    return 0
+
+
 def joined(first: ulonglong, second: ulonglong) -> ulonglong:
     return (first ^ first >> 29) * MULTIPLIER + second
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_letter(character: cython.Py_UCS4) -> bint:
+    return KINDS[ord(character)] == LETTER
 
 
 @cython.cfunc
@@ -78,31 +68,30 @@ def _either(condition: ulonglong, if_true: ulonglong, if_false: ulonglong) -> ul
 def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_uint) -> size_t:
     """Put up to `BATCH` words' hashes and ends at index 1 onwards, and return their number."""
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
-    seed, multiplier, batch = SEED, MULTIPLIER, BATCH
-    count: size_t = 0
+    seed, multiplier, batch, kinds, forms = SEED, MULTIPLIER, BATCH, KINDS + 0, FORMS + 0
+    ended: size_t = 0  # words
     state: ulonglong = 0
-    within: ulonglong = 0
+    was_word: size_t = 0
+    was_letter: ulonglong = 0
     for index in range(start, size):
         code: uint = ord(PyUnicode_READ(kind, data, index))
-        letter: uint = letter_of(code)
-        is_letter: ulonglong = letter > 1
-        is_space: size_t = letter == 0
-        goes_on: ulonglong = is_letter & within
-        count += 1 - is_space - goes_on
-        if count > batch:
+        is_letter: ulonglong = kinds[code] == LETTER
+        goes_on: ulonglong = is_letter & was_letter
+        ended += was_word - goes_on
+        if ended == batch:
             return batch
-        state = (_either(goes_on, state, seed) ^ _either(is_letter, letter, code)) * multiplier
+        state = (_either(goes_on, state, seed) ^ forms[code]) * multiplier
         # A space writes to the next word's place, where it does no harm.
-        words[count + is_space] = state
-        ends[count + is_space] = index + 1
-        within = is_letter
-    return count
+        words[ended + 1] = state
+        ends[ended + 1] = index + 1
+        was_word, was_letter = kinds[code] != SPACE, is_letter
+    return ended + was_word
 
 
 @cython.cfunc
 def _word(text: str, end: Py_ssize_t) -> str:
     start: Py_ssize_t = end - 1
-    while start and letter_of(ord(text[start])) > 1 and letter_of(ord(text[start - 1])) > 1:
+    while start and _is_letter(text[start]) and _is_letter(text[start - 1]):
         start -= 1
     return text[start:end].lower()
 
@@ -112,6 +101,7 @@ def add_prose(bag: Bag, field: cython.int, text: str, opening_field: cython.int 
     words = cython.declare(ulonglong[256])
     pairs = cython.declare(ulonglong[256])
     ends = cython.declare(uint[256])
+    meet(text, len(text))
     words[0] = ends[0] = 0
     glued_end: size_t = 0
     while count := _split(text, ends[0], len(text), words, ends):
@@ -151,18 +141,24 @@ def _add_glued(
     size: size_t = len(text)
     glued = cython.declare(ulonglong[256])
     found: size_t = 0
+    # A gap can follow only a word whose successor is one character: a mark, or a lone letter.
+    suspects = cython.declare(uint[256])
+    suspect_count: size_t = 0
     for index in range(1, count + 1):
+        suspects[suspect_count] = index
+        suspect_count += index == count or ends[index + 1] - ends[index] <= 2
+    for index in suspects[:suspect_count]:
         end: size_t = ends[index]
         if not (end > done and _is_gap(kind, data, size, end)):
             continue
         glued[found] = words[index]
         while _is_gap(kind, data, size, end):
             end += 1
-            while end < size and (letter := letter_of(ord(text[end]))) > 1:
-                glued[found] = (glued[found] ^ letter) * MULTIPLIER
+            while end < size and _is_letter(text[end]):
+                glued[found] = (glued[found] ^ FORMS[ord(text[end])]) * MULTIPLIER
                 end += 1
         if bag.names is not None and bag.wants_name(field, glued[found]):
-            rest = [c.lower() for c in text[ends[index] : end][:1000] if letter_of(ord(c)) > 1]
+            rest = [c.lower() for c in text[ends[index] : end][:1000] if _is_letter(c)]
             bag.name(field, glued[found], _word(text, ends[index]) + "".join(rest))
         found, done = found + 1, end
     bag.add(field, glued, found)
@@ -177,10 +173,10 @@ def _is_gap(kind: cython.int, data: cython.p_void, size: size_t, at: size_t) -> 
     if at + 1 >= size:
         return False
     gap: uint = min(ord(PyUnicode_READ(kind, data, at)), 255)
-    after: bint = letter_of(ord(PyUnicode_READ(kind, data, at + 1))) > 1
-    before: bint = letter_of(ord(PyUnicode_READ(kind, data, at - 1))) > 1
-    further_after: bint = at + 2 < size and letter_of(ord(PyUnicode_READ(kind, data, at + 2))) > 1
-    further_before: bint = at > 1 and letter_of(ord(PyUnicode_READ(kind, data, at - 2))) > 1
+    after: bint = _is_letter(PyUnicode_READ(kind, data, at + 1))
+    before: bint = _is_letter(PyUnicode_READ(kind, data, at - 1))
+    further_after: bint = at + 2 < size and _is_letter(PyUnicode_READ(kind, data, at + 2))
+    further_before: bint = at > 1 and _is_letter(PyUnicode_READ(kind, data, at - 2))
     lone: bint = (gap == ord(" ")) & (further_before + further_after == 0)
     if before & after & lone:
         # In "a j-a-c-k", the space parts two words.
@@ -208,6 +204,7 @@ def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize
     words = cython.declare(ulonglong[256])
     terms = cython.declare(ulonglong[512])
     ends = cython.declare(uint[256])
+    meet(text, size)
     prefix: ulonglong = hash_of(label)
     previous: ulonglong = 0
     before: size_t = 0  # where the previous term ends
@@ -217,7 +214,7 @@ def add_terms(bag: Bag, field: cython.int, label: str, text: str, size: Py_ssize
         found: size_t = 0
         for index in range(1, count + 1):
             code: uint = ord(PyUnicode_READ(kind, data, ends[index] - 1))
-            is_term: size_t = (letter_of(code) > 1) | (code >= 0x0E00)
+            is_term: size_t = _is_letter(code) | (code >= 0x0E00)
             terms[found] = term = joined(prefix, words[index])
             terms[found + 1] = joined(previous, term)
             if bag.names is not None and is_term:

@@ -8,7 +8,12 @@ each character once, and its answers are kept in a table.
 import cython
 from cython import Py_ssize_t, Py_UCS4, bint, p_const_uchar, uchar
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
-from cython.cimports.cpython.unicode import PyUnicode_DATA, PyUnicode_FromKindAndData
+from cython.cimports.cpython.unicode import (
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
 
 from hamsift import limits
 from hamsift.errors import LimitError
@@ -126,7 +131,9 @@ class _Normaliser:
         at: Py_ssize_t = -1
         while (at := self.copy_plain(text, at + 1)) < size:
             character = text[at]
-            if _roles[ord(character)] == _MARK:
+            if _role(character) < _MARK:
+                at -= 1  # It was only new.
+            elif _role(character) == _MARK:
                 self.put_mark(character)
             elif form := _replacements[ord(character)]:
                 self.put_form(form, size - at)
@@ -137,13 +144,14 @@ class _Normaliser:
 
     @cython.cfunc
     def copy_plain(self, text: str, at: Py_ssize_t) -> Py_ssize_t:
-        """Copy up to the next mark or character to replace, and return its place."""
+        """Copy up to the next mark, new character or one to replace, and return its place."""
         out, size, roles = self.out, self.size, self.roles
+        kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
         end = len(text)
         while at < end:
-            character = text[at]
-            role: uchar = _roles[ord(character)] or _role(character)
-            if role >= _MARK:
+            character = PyUnicode_READ(kind, data, at)
+            role: uchar = _roles[ord(character)]
+            if not 0 < role < _MARK:
                 break
             out[size] = character
             roles |= role
