@@ -12,7 +12,7 @@ from cython.cimports.hamsift.message.gateways.subject_tags import untagged, unta
 from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value
-from cython.cimports.libc.string import strlen, strstr
+from cython.cimports.hamsift.message.scan import search
 
 from hamsift.message.charset import WESTERN
 
@@ -122,9 +122,7 @@ def _id_and_date(raw: bytes, mail: Part) -> tuple[str, str]:
 def _body(part: Part) -> bytes:
     # Delivery reports do not survive the email package unchanged.
     body: bytes = b"" if part.type.startswith("message/") else part.body
-    # `strstr` is the quicker search, but it stops at a NUL.
-    if strstr(body, b">From ") or strlen(body) < len(body):
-        body = _unquoted(body)
+    body = _unquoted(body)
     if part.type.startswith("text/"):
         # A relay may turn 8-bit text into quoted-printable, or back.
         body = decode_body(body, part.encoding)
@@ -135,8 +133,8 @@ def _body(part: Part) -> bytes:
 def _unquoted(body: bytes) -> bytes:
     """Remove the ">" that each trip through an mbox puts before "From "."""
     kept = bytearray()
-    done = 0
-    while (quote := body.find(b">From ", done)) >= 0:
+    done: Py_ssize_t = 0
+    while (quote := search(body, b">From ", done)) < len(body):
         kept += body[done:quote].rstrip(b">")
         done = quote + 1
-    return bytes(kept) + body[done:]
+    return bytes(kept) + body[done:] if done else body

@@ -31,6 +31,7 @@ TOTALS = cython.declare(size_t, 6 + 2 * fields.MOST_FIELDS)
 SCATTER = cython.declare(uint, int.from_bytes(os.urandom(4)) | 1)
 CHECKSUM_FACTOR = cython.declare(uint, 0x9E3779B1)
 MOST_WARMED = cython.declare(size_t, 4000)  # tokens; more would push the first out of the cache
+AHEAD = cython.declare(size_t, 48)  # how many tokens before its turn a slot is fetched
 HUGE_PAGE = 2 << 20
 
 
@@ -199,10 +200,13 @@ class Counts:
             prefetch(self.slots + self.home(keys[index * stride]))
 
     def find_rows(self, keys: p_uint, count: size_t, rows: p_uint) -> void:
-        self.warm(keys, count, 1)
+        """Their counts are then on their way into the cache."""
+        self.warm(keys, min(count, AHEAD), 1)
         index: size_t
         for index in range(count):
+            prefetch(self.slots + self.home(keys[min(index + AHEAD, count - 1)]))
             rows[index] = self.slots[self.find(keys[index])].row
+            prefetch(self.table + 2 * cython.cast(size_t, rows[index]))
 
     def locate(self, vectors: bytes) -> bytes:
         """Give a row to each token of vectors that lie end to end, and return them located."""

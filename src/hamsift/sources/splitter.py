@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import cython
 from cython import Py_ssize_t, bint, p_const_char
-from cython.cimports.hamsift.message.scan import find
+from cython.cimports.hamsift.message.scan import find, search
 from cython.cimports.libc.string import memcmp, strlen
 
 LOOKAHEAD = 2048  # a decision needs no more bytes after the place that it is about
@@ -29,15 +29,13 @@ def line_starts(data: bytes, start: Py_ssize_t, stop: Py_ssize_t) -> list[int]:
 
 def message_starts(data: bytes, start: Py_ssize_t, stop: Py_ssize_t) -> list[int]:
     """The offsets from `start` up to `stop` at which a message other than the first begins."""
-    text: p_const_char = data
-    size: Py_ssize_t = len(data)
     found = []
-    stop = min(stop, size)
-    start = _find_from(text, max(start, 1), stop, size)
+    stop = min(stop, len(data))
+    start = search(data, b"\nFrom ", max(start - 1, 0)) + 1
     while start < stop:
-        if text[start - 1] == ord("\n") and _separates(text, start, size):
+        if _separates(data, start, len(data)):
             found.append(start)
-        start = _find_from(text, start + 5, stop, size)
+        start = search(data, b"\nFrom ", start) + 1
     return found
 
 
@@ -51,17 +49,19 @@ def message(data: bytes, start: Py_ssize_t, end: Py_ssize_t) -> bytes:
     end = min(end, len(data))
     start = min(_find(text, ord("\n"), max(start, 0), end) + 1, end)
     end -= _empty_line_before(text, start, end)
+    mail: bytes = text[start:end]
+    text, start = mail, 0
     pieces = []
-    at: Py_ssize_t = _find_from(text, start, end, end)
-    while at < end:
+    at: Py_ssize_t = search(mail, b">From ", 0)
+    while at < len(mail):
         line: Py_ssize_t = at
         while line > start and text[line - 1] == ord(">"):
             line -= 1
-        if line < at and text[line - 1] == ord("\n"):
-            pieces.append(text[start:line])
+        if line == 0 or text[line - 1] == ord("\n"):
+            pieces.append(mail[start:line])
             start = line + 1
-        at = _find_from(text, at + 5, end, end)
-    return b"".join([*pieces, text[start:end]]) if pieces else text[start:end]
+        at = search(mail, b">From ", at + 1)
+    return b"".join([*pieces, mail[start:]]) if pieces else mail
 
 
 def mailbox_header(mail: bytes, name: bytes) -> bytes | None:
@@ -162,21 +162,6 @@ def _fits(
         ):
             return False
     return True
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _find_from(
-    text: p_const_char,
-    at: Py_ssize_t,
-    stop: Py_ssize_t,
-    size: Py_ssize_t,
-) -> Py_ssize_t:
-    """Where the next "From " begins, or `stop`. A capital F is far rarer than a line end."""
-    at = _find(text, ord("F"), at, stop)
-    while at < stop and not (at + 5 <= size and memcmp(text + at, b"From ", 5) == 0):
-        at = _find(text, ord("F"), at + 1, stop)
-    return at
 
 
 @cython.cfunc

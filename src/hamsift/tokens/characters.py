@@ -5,15 +5,21 @@
 
 import cython
 from cython import Py_UCS4, uint
-from cython.cimports.cpython.unicode import Py_UNICODE_TOLOWER, PyUnicode_KIND
+from cython.cimports.cpython.unicode import (
+    Py_UNICODE_TOLOWER,
+    PyUnicode_DATA,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
 
 
 def meet(text: str, size: cython.Py_ssize_t) -> cython.void:
     """Call this before the characters of `text[:size]` are looked up."""
-    if PyUnicode_KIND(text) > 1:
-        for index in range(min(size, len(text))):
-            if not KINDS[ord(text[index])]:
-                _enter(text[index])
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    for index in range(min(size, len(text)) if kind > 1 else 0):
+        character = PyUnicode_READ(kind, data, index)
+        if not KINDS[ord(character)]:
+            _enter(character)
 
 
 @cython.cfunc

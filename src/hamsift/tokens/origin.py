@@ -7,6 +7,7 @@ Anyone can write a DKIM-Signature or a passed check into a mail, so neither give
 import cython
 from cython import Py_ssize_t
 from cython.cimports.hamsift.message.content import Message
+from cython.cimports.hamsift.message.scan import lowered
 
 # The headers whose domain is compared with the sender's.
 _COMPARED = cython.declare(
@@ -53,4 +54,4 @@ def _domain(value: str) -> str:
         if value[end - 1] == ".":
             last, second, third = end, last, second
     is_under_country = end - last == len("uk") and last - second <= len("com.")
-    return value[third if is_under_country else second : end].lower()
+    return lowered(value, third if is_under_country else second, end)

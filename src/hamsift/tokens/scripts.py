@@ -5,9 +5,9 @@ from __future__ import annotations
 
 import cython
 
-SAMPLE_CHARACTERS = 100
+SAMPLE_CHARACTERS = cython.declare(cython.Py_ssize_t, 100)
 MAIN_SHARE = 1 / 3  # of the letters
-BLOCK = 16  # code points, which Unicode never shares out among scripts
+BLOCK = cython.declare(cython.uint, 16)  # code points, which two scripts never share
 LATIN_END = cython.declare(cython.uint, 0x300)
 # Other letters count twice, as addresses and names are often Latin, and from here on three times,
 # as one of them is a syllable or a word.

@@ -44,16 +44,18 @@ def add_shapes(
     count: size_t = 0
     state: ulonglong = 0
     last: uint = 0
+    was_in_chunk: ulonglong = 0
     for index in range(size):
         mark: uint = MARKS[ord(PyUnicode_READ(kind, data, index))]
         in_chunk: ulonglong = mark > ord(" ")
         is_new: ulonglong = mark != last
-        count += in_chunk & (last <= ord(" "))
+        count += was_in_chunk & ~in_chunk
         state = ((state << (bits_a_mark & -is_new)) + (mark & -is_new)) & -in_chunk
         # A space writes to the next chunk's place, where it does no harm.
-        shapes[count - in_chunk] = state ^ prefix
-        ends[count - in_chunk] = index + 1
-        last = mark
+        shapes[count] = state ^ prefix
+        ends[count] = index + 1
+        last, was_in_chunk = mark, in_chunk
+    count += was_in_chunk
     bag.add(field, shapes, count)
     for chunk in range(count if bag.names is not None else 0):
         if not bag.wants_name(field, shapes[chunk]):

@@ -141,12 +141,17 @@ def _add_glued(
     size: size_t = len(text)
     glued = cython.declare(ulonglong[256])
     found: size_t = 0
-    # A gap can follow only a word whose successor is one character: a mark, or a lone letter.
+    # Few words are followed by a mark and a letter, or by a space and a lone letter.
     suspects = cython.declare(uint[256])
     suspect_count: size_t = 0
-    for index in range(1, count + 1):
+    index: size_t
+    ends[count + 1] = ends[count] + 2  # the next batch may open with such a letter
+    for index in range(1, count + (ends[count] < size)):
+        gap: uint = min(ord(PyUnicode_READ(kind, data, ends[index])), 255)
+        is_lone: bint = (gap == ord(" ")) & (ends[index + 1] == ends[index] + 2)
+        after: bint = _is_letter(PyUnicode_READ(kind, data, ends[index] + 1))
         suspects[suspect_count] = index
-        suspect_count += index == count or ends[index + 1] - ends[index] <= 2
+        suspect_count += (SPLITS_WORDS[gap] | is_lone) & after
     for index in suspects[:suspect_count]:
         end: size_t = ends[index]
         if not (end > done and _is_gap(kind, data, size, end)):

@@ -2,7 +2,6 @@
 
 import re
 from itertools import islice
-from urllib.parse import unquote_to_bytes
 
 from hamsift.message.html.markup import read_html
 from hamsift.message.mime.transfer import decode_body
@@ -28,4 +27,8 @@ def read_page(source: bytes, links: list[str], marks: dict[str, bool]) -> str:
 
 
 def _unpacked(quoted: bytes | None, encoded: bytes) -> bytes:
-    return unquote_to_bytes(quoted) if quoted else decode_body(encoded, "base64")
+    if not quoted:
+        return decode_body(encoded, "base64")
+    from urllib.parse import unquote_to_bytes
+
+    return unquote_to_bytes(quoted)

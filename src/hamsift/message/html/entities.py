@@ -33,6 +33,7 @@ def unescape(source: bytes, at: Py_ssize_t, end: Py_ssize_t, in_attribute: bint)
         if at > end:
             return cython.cast(cython.p_char, out)[:size].decode("utf-8", "replace")
         text: bytes
+        length: Py_ssize_t
         if data[at] == ord("#"):
             text, length = _numeric(data + at)
         else:
@@ -46,7 +47,7 @@ def unescape(source: bytes, at: Py_ssize_t, end: Py_ssize_t, in_attribute: bint)
 def _numeric(data: p_const_uchar) -> tuple[bytes, int]:
     base: uint = 16 if data[1] in b"xX" else 10
     first: Py_ssize_t = 2 if base == 16 else 1
-    at = first
+    at: Py_ssize_t = first
     code: uint = 0
     while data[at] in b"0123456789" or (base == 16 and data[at] in b"abcdefABCDEF"):
         code = min(code * base + (data[at] & 15) + (9 if data[at] > ord("9") else 0), 0x110000)
@@ -65,7 +66,7 @@ def _by_name(data: p_const_uchar, in_attribute: bint) -> tuple[bytes, int]:
     length: Py_ssize_t = 0
     while length < _LONGEST_NAME and _is_alphanumeric(data[length]):
         length += 1
-    is_closed = data[length] == ord(";")
+    is_closed: bint = data[length] == ord(";")
     # In a link, "&copy=1" is a query.
     if length < 2 or (in_attribute and not is_closed):
         return b"&", 0

@@ -161,7 +161,7 @@ class _Scanner:
         else:
             self.hides_words |= letters > 0
         # Layouts shrink the space between columns to nothing. In a word, that would be a trick.
-        is_gutter = element.name.kind & BLOCK and not letters
+        is_gutter: bint = element.name.kind & BLOCK and not letters
         if (element.hidden != ROOMLESS or is_gutter) and find(
             out, ord(" "), self.size, size
         ) < size:

@@ -229,7 +229,7 @@ def always_applies(media: bytes) -> bint:
 @cython.cfunc
 def _laid_out(style: Style, tag: str, is_block: bint) -> Style:
     """Work out what the element's size and place come to. Most of that needs a box."""
-    is_box = style.on & elements.BOXED or (is_block and not style.off & elements.BOXED)
+    is_box: bint = style.on & elements.BOXED or (is_block and not style.off & elements.BOXED)
     if style.on & _PAST_EDGE == _PAST_EDGE:
         style.on |= elements.INDENTED
         style.off &= ~elements.INDENTED

@@ -47,7 +47,7 @@ def normalise(text: str, marks: dict) -> str:  # type: ignore[type-arg]
         text = text.replace("\r\n", "\n")
     if not _is_plain(text):
         # There is no small capital Q, so generators borrow a letter of Old Norse.
-        text = text.replace("ǫᴜ", "qu")
+        text = text.replace("ǫᴜ", "qu") if "ǫ" in text else text
         text = _Normaliser(marks).run(_as_shown(text) if "\u202e" in text else text)
     return text.strip()
 

@@ -7,6 +7,7 @@ commas and brackets that clients accept.
 
 import cython
 from cython import Py_ssize_t, bint
+from cython.cimports.hamsift.message.scan import lowered
 
 _LONGEST_ADDRESS = cython.declare(Py_ssize_t, 320)
 
@@ -22,6 +23,8 @@ def mailbox(value: str) -> tuple:  # type: ignore[type-arg]
     address = value[start:end].strip()
     if len(address) > _LONGEST_ADDRESS or "@" not in address:
         return value, ""
+    if address.isascii():
+        return value[:start] + value[end:], lowered(address, 0, len(address))
     # Only ASCII is lowered, or the Kelvin sign would pass for a "k".
     return value[:start] + value[end:], address.encode("latin-1").lower().decode(errors="replace")
 
@@ -34,7 +37,7 @@ def _only_address(value: str, bracketed: bint) -> tuple[Py_ssize_t, Py_ssize_t]:
     at: Py_ssize_t = 0
     while at < len(value):
         start = at
-        opener = value[at]
+        opener: cython.Py_UCS4 = value[at]
         at = _word_end(value, at)
         if opener == "(" or (opener == "<") != bracketed or not _has_at_sign(value, start, at):
             continue
@@ -51,7 +54,7 @@ def _word_end(value: str, at: Py_ssize_t) -> Py_ssize_t:
         return _comment_end(value, at)
     if value[at] in " \t,;:":
         return at + 1
-    is_bracketed = value[at] == "<"
+    is_bracketed: bint = value[at] == "<"
     at += is_bracketed
     while at < len(value) and (is_bracketed or value[at] not in " \t,;:(<"):
         at = _quote_end(value, at) if value[at] == '"' else at + 1

@@ -61,11 +61,10 @@ class Headers:
             if length and data[colon] == ord(":"):
                 self.count += 1
                 wanted = _look_up(data + line, length)
-                if wanted is not None:
-                    self.add(wanted[0], wanted[1], _unfolded(data, colon + 1, end))
-                if (wanted is not None and wanted[1] != _CHECKED) or _is_extension(
-                    data + line, length
-                ):
+                uses: cython.int = wanted[1] if wanted else 0
+                if uses:
+                    self.add(wanted[0], uses, _unfolded(data, colon + 1, end))
+                if uses & ~_CHECKED or _is_extension(data + line, length):
                     stray = -1
             elif line == start:
                 break

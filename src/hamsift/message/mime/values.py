@@ -7,6 +7,7 @@ Values come from `Headers`, with one character for each byte.
 import cython
 from cython import Py_ssize_t, Py_UCS4
 from cython.cimports.hamsift.message.mime.transfer import from_base64, unescape
+from cython.cimports.hamsift.message.scan import lowered
 
 from hamsift.message.charset import WESTERN, decode, to_utf8
 
@@ -22,12 +23,13 @@ def keyword(value: str) -> str:
     end = start
     while end < size and " " < value[end] < "\x7f" and value[end] not in ":;,(\"'>":
         end += 1
-    return value[start:end].lower()
+    return lowered(value, start, end)
 
 
 def parameter(value: str, wanted: str, assumed: str = WESTERN) -> str:
     """Return a parameter's value, or "". One in RFC 2231's form comes back as UTF-8 bytes."""
-    size = len(value)
+    if not (size := len(value)):
+        return ""
     plain = ""
     sections: dict[int, tuple[bool, str]] = {}
     at: Py_ssize_t = 0
@@ -41,7 +43,7 @@ def parameter(value: str, wanted: str, assumed: str = WESTERN) -> str:
         text, at = _parameter_value(value, equals + 1)
         if end - start < len(wanted):
             continue
-        name = value[start:end].lower()
+        name = lowered(value, start, end)
         if name == wanted:
             plain = plain or text
         elif name.startswith(wanted) and name.startswith("*", len(wanted)):
