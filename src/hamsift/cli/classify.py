@@ -16,7 +16,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
-from json.encoder import encode_basestring_ascii as quoted
 
 from hamsift import bulk
 from hamsift.cli import inputs, options, output
@@ -70,7 +69,7 @@ def _print(
 
         views.print_verdicts(work.results(partial(judging, views.verdict_row), partitions))
     else:
-        present = _json_line if args.json else output.verdict_line
+        present = _json_lines() if args.json else output.verdict_line
         for lines in work.results(partial(judging, present), partitions):
             sys.stdout.write("".join(lines))
 
@@ -89,10 +88,15 @@ def _save(
     output.print_counts({it: saved.verdicts[it] for it in output.COLOURS}, as_json=args.json)
 
 
-def _json_line(record: Record, verdict: Verdict) -> str:
+def _json_lines() -> Callable[[Record, Verdict], str]:
     """Written out, because `json.dumps` makes a run on short texts a seventh slower."""
-    rule = "null" if verdict.rule is None else quoted(verdict.rule)
-    return (
-        f'{{"source": {quoted(record.source)}, "verdict": "{verdict.label}", '
-        f'"probability": {verdict.probability!r}, "score": {verdict.score!r}, "rule": {rule}}}\n'
-    )
+    from json.encoder import encode_basestring_ascii as quoted
+
+    def line(record: Record, verdict: Verdict) -> str:
+        rule = "null" if verdict.rule is None else quoted(verdict.rule)
+        return (
+            f'{{"source": {quoted(record.source)}, "verdict": "{verdict.label}", "probability": '
+            f'{verdict.probability!r}, "score": {verdict.score!r}, "rule": {rule}}}\n'
+        )
+
+    return line

@@ -14,6 +14,7 @@ from cython.cimports.cpython.unicode import (
     PyUnicode_KIND,
     PyUnicode_READ,
 )
+from cython.cimports.libc.string import memset
 
 from hamsift import limits
 from hamsift.errors import LimitError
@@ -246,6 +247,9 @@ def check_length(characters: Py_ssize_t) -> cython.int:
 for _code in range(32, 127):
     _roles[_code] = _LATIN if chr(_code).isalpha() else _OTHER
 _roles[ord("\t")] = _roles[ord("\n")] = _OTHER
+# Chinese characters and Korean syllables are all plain, and there are thousands to ask about.
+memset(_roles + 0x4E00, _OTHER, 0xA000 - 0x4E00)
+memset(_roles + 0xAC00, _OTHER, 0xD7A4 - 0xAC00)
 # Mail is full of no-break spaces, which are not worth loading the Unicode tables for.
 for _blank, _form in zip("\r\v\f\xa0", "\n\n\n ", strict=True):
     _roles[ord(_blank)], _replacements[ord(_blank)] = _REPLACED, _form
