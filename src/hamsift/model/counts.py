@@ -219,8 +219,9 @@ class Counts:
             keys: p_uint = hashes_of(vector)
             count: size_t = following - keys
             self.reserve(count)
-            self.warm(keys, count, 1)
+            self.warm(keys, min(count, AHEAD), 1)
             for index in range(count):
+                prefetch(self.slots + self.home(keys[min(index + AHEAD, count - 1)]))
                 keys[index] = self.claim(keys[index])
             vector = following
         return located
@@ -295,8 +296,11 @@ class Counts:
         self, bits: cython.int, sizes: cython.pointer[size_t], cursors: cython.pp_uint
     ) -> void:
         """Write each token with any weight at its block's cursor, or without cursors count it."""
+        size: size_t = cython.cast(size_t, 1) << self.bits
         index: size_t
-        for index in range(cython.cast(size_t, 1) << self.bits):
+        for index in range(size):
+            later: size_t = self.slots[min(index + AHEAD, size - 1)].row
+            prefetch(self.table + 2 * later)
             counts: p_uint = self.table + 2 * cython.cast(size_t, self.slots[index].row)
             block: size_t = cython.cast(size_t, self.slots[index].key) >> (32 - bits)
             used: size_t = (counts[0] | counts[1]) != 0
