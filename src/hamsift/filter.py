@@ -149,9 +149,9 @@ class Filter:
             return self.senders.rules(user, origin).judge(verdict, origin)
         return verdict
 
-    def strongest(self, vector: bytes, most: int) -> dict[int, float]:
-        """The largest contributions to its score, by their tokens' hashes."""
-        return self._mirror.ask(lambda scorer: scorer.strongest(vector, most), vector)
+    def break_down(self, vector: bytes, most: int) -> tuple[Verdict, float, dict[int, float]]:
+        """As `Scorer.break_down`, so without sender rules."""
+        return self._mirror.ask(lambda scorer: scorer.break_down(vector, most), vector)
 
     def classify_many(self, contents: Iterable[Content], user: str | None = None) -> list[Verdict]:
         """A verdict for each message of a list, or for each row of a data frame."""
@@ -167,8 +167,9 @@ class Filter:
 
     def explain(self, content: Content, user: str | None = None) -> Explanation:
         message = readable(content)
-        snapshots = self._mirror.snapshots(tokenise(message))
-        explanation = self._mirror.answer(lambda scorer: scorer.explain(message), snapshots)
+        vector = tokenise(message)
+        snapshots = self._mirror.snapshots(vector)
+        explanation = self._mirror.answer(lambda scorer: scorer.explain(message, vector), snapshots)
         if snapshots[0].state.senders_mark and (origin := origin_of(message)):
             return self.senders.rules(user, origin).explain(explanation, origin)
         return explanation

@@ -117,50 +117,52 @@ class Scorer:
         return self.rules.judge(verdict, origin_of(message)) if self.rules else verdict
 
     def judge(self, vector: bytes) -> Verdict:
-        return self._decided(vector)[0] if self._adviser else self._own_verdict(vector)
+        if self._adviser:
+            return self._advised(vector)[0]
+        return self._own_verdict(vector, deciding(self._blend, vector, self._raw_cut)[0])
 
-    def _decided(self, vector: bytes) -> tuple[Verdict, Adviser | None]:
+    def _advised(self, vector: bytes) -> tuple[Verdict, Adviser | None]:
         """The verdict, and the adviser if the score is its own."""
         assert self._adviser
         advice = self._adviser.judge(vector, recalls=not self._is_ready)
         if not self._is_ready:
             return advice, self._adviser
-        own = self._own_verdict(vector)
+        own = self._own_verdict(vector, deciding(self._blend, vector, self._raw_cut)[0])
         if advice.label in ("unsure", own.label):
             return own, None
         if own.label == "unsure":
             return advice, self._adviser
         return Verdict("unsure", own.score), None
 
-    def _own_verdict(self, vector: bytes) -> Verdict:
-        score = self.slope * deciding(self._blend, vector, self._raw_cut)[0] + self.bias
+    def _own_verdict(self, vector: bytes, raw: float) -> Verdict:
+        score = self.slope * raw + self.bias
         if self.ham_cut <= score <= self.spam_cut or self._blend.cannot_read(vector):
             return Verdict("unsure", score)
         return Verdict("spam" if score > self.spam_cut else "ham", score)
 
-    def explain(self, content: Content | Message) -> Explanation:
+    def explain(self, content: Content | Message, vector: bytes | None = None) -> Explanation:
+        """Give the `vector` if it has been made already."""
         message = readable(content)
-        vector = tokenise(message)
-        bias, parts = self._parts(vector, len(vector))
+        vector = vector or tokenise(message)
+        verdict, bias, parts = self.break_down(vector, len(vector))
         evidence = [
             Evidence(token, field, parts[key]) for field, token, key in describe(message, parts)
         ]
         evidence.sort(key=lambda item: -abs(item.contribution))
-        plain = Explanation(self.judge(vector), bias, evidence, self.starter_share)
+        plain = Explanation(verdict, bias, evidence, self.starter_share)
         return self.rules.explain(plain, origin_of(message)) if self.rules else plain
 
-    def strongest(self, vector: bytes, most: int) -> dict[int, float]:
-        """The largest contributions to the score, largest first, by their tokens' hashes."""
-        return self._parts(vector, most)[1]
+    def break_down(self, vector: bytes, most: int) -> tuple[Verdict, float, dict[int, float]]:
+        """The verdict, its bias, and its largest contributions by their tokens' hashes.
 
-    def _parts(self, vector: bytes, most: int) -> tuple[float, dict[int, float]]:
-        """The bias and the contributions. If a window decides, they are that window's."""
-        if self._adviser and (adviser := self._decided(vector)[1]):
-            return 0.0, adviser.contributions(vector, most)
-        _, summed, handicap = deciding(self._blend, vector, self._raw_cut)
-        parts = contributions(self._blend, summed, most)
-        bias = self.bias - self.slope * handicap
-        return bias, {key: self.slope * part for key, part in parts.items()}
+        If a window decides, they are that window's.
+        """
+        verdict, adviser = self._advised(vector) if self._adviser else (None, None)
+        if verdict and adviser:
+            return verdict, 0.0, adviser.contributions(vector, most)
+        raw, summed, handicap = deciding(self._blend, vector, self._raw_cut)
+        parts = contributions(self._blend, summed, most, self.slope)
+        return verdict or self._own_verdict(vector, raw), self.bias - self.slope * handicap, parts
 
     def token_evidence(self, contents: Iterable[Content]) -> dict[tuple[str, str], float]:
         """The raw score of each token of these messages alone, by field and text."""

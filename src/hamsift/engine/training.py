@@ -184,7 +184,9 @@ class Trainer:
                 if not (attempts_left := attempts_left - 1):
                     raise
             except OSError as error:
-                raise ModelError(f"cannot refit {database.name}: {error.strerror}") from error
+                raise ModelError(
+                    f"cannot weigh the lessons of {database.name}: {error.strerror}"
+                ) from error
 
 
 def _scratch_file(database: Database) -> IO[bytes]:

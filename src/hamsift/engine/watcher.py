@@ -112,7 +112,7 @@ class Watcher(ForkSafe):
                 with self._twin() as database:
                     self._work(database)
             except Exception as error:
-                _complain(error, "the refit waits for the next lesson")
+                _complain(error, "the lessons will be weighed again after the next one")
 
 
 def _complain(error: Exception, outcome: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from hamsift.message import digests, formats
-from hamsift.message.attachments.kinds import attached_mails, may_be_slow
+from hamsift.message.attachments.kinds import attached_mails, has_slow_part
 from hamsift.message.content import Message, WordCounts
 from hamsift.message.mime.parts import parts_of
 from hamsift.message.reader import read_mail, read_text
@@ -31,6 +31,7 @@ __all__ = [
     "may_be_slow",
     "read",
     "read_and_identify",
+    "read_if_quick",
 ]
 
 
@@ -46,12 +47,26 @@ def read(content: Readable) -> Message:
     return read_mail(parts_of(formats.as_mail(_as_bytes(content))))
 
 
+def may_be_slow(content: Readable) -> bool:
+    """Whether it is, or holds, a mail with a file such as a PDF, which takes long to read."""
+    mail = content.get("text") if isinstance(content, Mapping) else content
+    return isinstance(mail, bytes) and has_slow_part(parts_of(mail))
+
+
+def read_if_quick(content: Readable) -> Message | None:
+    """Do `read` unless it `may_be_slow`, with one walk over a mail."""
+    if type(content) is not bytes:
+        return None if may_be_slow(content) else read(content)
+    parts = parts_of(formats.as_mail(content))
+    return None if has_slow_part(parts) else read_mail(parts)
+
+
 def identity(content: Content) -> bytes:
     """Return 16 bytes that are the same for the same lesson."""
-    return identities(content)[0]
+    return identities(content, former=False)[0]
 
 
-def identities(content: Content) -> tuple[bytes, ...]:
+def identities(content: Content, former: bool = True) -> tuple[bytes, ...]:
     """Return the identity, and then any others that an earlier release could have given."""
     if isinstance(content, str):
         return (digests.of_text("text", content.replace("\r\n", "\n").strip()),)
@@ -59,7 +74,7 @@ def identities(content: Content) -> tuple[bytes, ...]:
         return (digests.of_text("word-counts", content.id),)
     if form := _as_form(content):
         return (form.identity(),)
-    return _parts_and_identities(_as_bytes(content), True)[1]
+    return _parts_and_identities(_as_bytes(content), former)[1]
 
 
 def read_and_identify(

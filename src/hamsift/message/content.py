@@ -23,6 +23,8 @@ class Message:
         structure: str,
         sender: str = "",
         checks: list[tuple[str, str]] | None = None,
+        sender_name: str = "",
+        fields: list[tuple[str, str]] | None = None,
     ) -> None:
         self.is_mail = is_mail
         self.subject = subject
@@ -32,9 +34,14 @@ class Message:
         self.links = links
         self.structure = structure
         self.sender = sender
-        self.sender_name = ""
+        self.sender_name = sender_name
         self.checks = checks or []
-        self.fields: list[tuple[str, str]] | None = None
+        self.fields = fields
+
+    def __reduce__(self) -> tuple[object, ...]:
+        parts = self.subject, self.text, self.headers, self.filenames, self.links, self.structure
+        rest = self.sender, self.checks, self.sender_name, self.fields
+        return Message, (self.is_mail, *parts, *rest)
 
     @property
     def dmarc_failed(self) -> bool:

@@ -65,8 +65,7 @@ class Adviser:
 
     def contributions(self, vector: bytes, most: int) -> dict[int, float]:
         """The largest parts of the score, which has no bias."""
-        parts = contributions(self._together, vector, most)
-        return {key: STARTER_SLOPE * part for key, part in parts.items()}
+        return contributions(self._together, vector, most, STARTER_SLOPE)
 
     def _is_spam(self, vector: bytes) -> bool:
         # The starter cannot know which offers and newsletters the user has asked for.

@@ -15,7 +15,15 @@ from __future__ import annotations
 
 import cython
 from cython import bint, double, p_char, p_double, p_int, p_uint, size_t
-from cython.cimports.hamsift.model.blend import Blend, Pair, Sum, View, evidence, pairs_in, room_for_pairs
+from cython.cimports.hamsift.model.blend import (
+    Blend,
+    Pair,
+    Sum,
+    View,
+    evidence,
+    pairs_in,
+    room_for_pairs,
+)
 from cython.cimports.hamsift.model.counts import hashes_of, length_of, tokens_in, words_of
 from cython.cimports.hamsift.model.scoring import Terms
 from cython.cimports.libc.math import fabs, pow, sqrt
@@ -91,8 +99,8 @@ def left_out_scores(blend: Blend, vectors: bytes, spam: bytes, weights: bytes) -
     return memory
 
 
-def contributions(blend: Blend, vector: bytes, most: size_t) -> dict[int, float]:
-    """The `most` largest parts of the raw score, largest first, by their tokens' hashes."""
+def contributions(blend: Blend, vector: bytes, most: size_t, slope: double) -> dict[int, float]:
+    """The `most` largest parts of `slope` times the raw score, by their tokens' hashes."""
     words: p_uint = words_of(vector)
     views = cython.declare(View[32])
     blend.view(words, False, 0, views)
@@ -117,14 +125,14 @@ def contributions(blend: Blend, vector: bytes, most: size_t) -> dict[int, float]
             parts[index] *= unit
         start += tokens.tokens
     least: double = _least_of_largest(parts, count, most) if most < count else 0
-    largest = [
-        (fabs(parts[index]), keys[index], parts[index])
-        for index in range(count)
-        if parts[index] and fabs(parts[index]) >= least
-    ]
-    largest.sort(reverse=True)
-    scale: double = scale_of(terms)
-    return {key: scale * part for _size, key, part in largest[:most]}
+    scale: double = slope * scale_of(terms)
+    largest = {
+        keys[index]: scale * parts[index] for index in range(count) if fabs(parts[index]) > least
+    }
+    for index in range(count if least else 0):
+        if fabs(parts[index]) == least and len(largest) < most:
+            largest[keys[index]] = scale * parts[index]
+    return largest
 
 
 @cython.cfunc

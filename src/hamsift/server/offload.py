@@ -17,7 +17,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from hamsift.errors import LimitError
-from hamsift.message import may_be_slow, read
+from hamsift.message import Message, may_be_slow, read, read_if_quick
 from hamsift.senders import Origin, origin_of
 from hamsift.tokens import tokenise
 
@@ -35,11 +35,10 @@ def size_of(content: Content) -> int:
 
 
 def is_light(content: Content) -> bool:
-    mail = content.get("text") if isinstance(content, dict) else content
-    return size_of(content) <= LIGHT_BYTES and not (isinstance(mail, bytes) and may_be_slow(mail))
+    return size_of(content) <= LIGHT_BYTES and not may_be_slow(content)
 
 
-def vector_and_origin(content: Content) -> tuple[bytes, Origin | None]:
+def _vector_and_origin(content: Content) -> tuple[bytes, Origin | None]:
     message = read(content)
     return tokenise(message), origin_of(message)
 
@@ -84,6 +83,12 @@ class Offload:
         if is_light(content):
             return function(content, *more)
         return await self.pool.run(function, content, *more)
+
+    async def tokenise(self, content: Content) -> tuple[Message | None, bytes, Origin | None]:
+        """The message itself comes back only if it was read here."""
+        if size_of(content) <= LIGHT_BYTES and (message := read_if_quick(content)):
+            return message, tokenise(message), origin_of(message)
+        return None, *await self.pool.run(_vector_and_origin, content)
 
     def close(self) -> None:
         self.pool.close()

@@ -1,7 +1,7 @@
 """Hand verdicts and corrections to a process that writes them into the history.
 
-A verdict only joins a queue. The writer, which has a low priority, reads the mail once more to
-name its sender, subject and reasons. So neither that work nor a slow disk holds up any verdict.
+A verdict only joins a queue. The writer, which has a low priority, works out the mail's id and
+names its reasons. So neither that work nor a slow disk holds up any verdict.
 """
 
 from __future__ import annotations
@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from hamsift import limits
 from hamsift.errors import HamsiftError
-from hamsift.message import Message, read_and_identify
+from hamsift.message import Message, identity, read
 from hamsift.server import metrics
 from hamsift.server.history import History, Judged, Taught
 from hamsift.server.offload import Content, Pool, size_of
 from hamsift.tokens import describe, trim
-from hamsift.verdict import Evidence, Verdict
+from hamsift.verdict import Verdict
 
 BATCH_SECONDS = 0.1
 BATCH_BYTES = 4 * 1024 * 1024
@@ -37,21 +37,24 @@ class Answered(NamedTuple):
     protocol: str
     users: tuple[str, ...]
     content: Content
+    message: Message | None  # unless another process has read it
     vector: bytes
-    verdict: Verdict
+    label: str
+    score: float
+    rule: str | None
     strongest: dict[int, float]  # what these tokens, known by their hashes, add to the score
     model_score: float  # before any sender rule
     is_shadow: bool
 
-    def evidence(self, message: Message) -> list[Evidence]:
-        """The rule, if any, and the strongest tokens by name."""
+    def evidence(self, message: Message) -> list[tuple[str, str, float]]:
+        """The strongest tokens and any rule, as the arguments of an `Evidence`."""
         found = [
-            Evidence(token[: limits.HISTORY_TEXT_CHARACTERS], field, self.strongest[key])
+            (token[: limits.HISTORY_TEXT_CHARACTERS], field, self.strongest[key])
             for field, token, key in describe(message, self.strongest)
         ]
-        if rule := self.verdict.rule:
-            found.append(Evidence(rule, "rule", self.verdict.score - self.model_score))
-        return sorted(found, key=lambda item: -abs(item.contribution))
+        if self.rule:
+            found.append((self.rule, "rule", self.score - self.model_score))
+        return sorted(found, key=lambda item: -abs(item[2]))
 
 
 Event = Answered | Taught
@@ -126,7 +129,8 @@ class Recorder:
 def _size(event: Event) -> int:
     if isinstance(event, Taught):
         return EVENT_BYTES
-    return EVENT_BYTES + size_of(event.content) + len(event.vector) + sum(map(len, event.users))
+    mail = size_of(event.content) + len(event.vector)
+    return EVENT_BYTES + (2 * mail if event.message else mail) + sum(map(len, event.users))
 
 
 def _write(history: History, batch: list[Event]) -> None:
@@ -134,12 +138,11 @@ def _write(history: History, batch: list[Event]) -> None:
 
 
 def _judged(it: Answered) -> Judged:
-    message, (id,) = read_and_identify(it.content, former=False)
-    assert isinstance(message, Message)
-    evidence = [(e.token, e.field, round(e.contribution, 3)) for e in it.evidence(message)]
+    message = it.message or read(it.content)
+    evidence = [(token, field, round(part, 3)) for token, field, part in it.evidence(message)]
     # A bare text has no subject, so its opening stands in for one.
     subject = message.subject if message.is_mail else message.text
     return Judged(
-        it.time, it.protocol, it.users, message.sender, subject, id, it.verdict, evidence,
-        trim(it.vector), it.is_shadow,
+        it.time, it.protocol, it.users, message.sender, subject, identity(it.content),
+        Verdict(it.label, it.score, it.rule), evidence, trim(it.vector), it.is_shadow,
     )  # fmt: skip

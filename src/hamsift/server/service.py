@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import starmap
 from operator import attrgetter
 from time import perf_counter, time
 from typing import Any
@@ -14,23 +15,14 @@ from typing import Any
 from hamsift.engine.lessons import lesson_ids, make_lesson
 from hamsift.errors import InputError
 from hamsift.filter import Filter
-from hamsift.message import read
 from hamsift.server import metrics
 from hamsift.server.askers import Asker, escape, report_failure, report_verdict
 from hamsift.server.history import History, Taught
 from hamsift.server.models import Models
-from hamsift.server.offload import (
-    PROCESSES,
-    Content,
-    Offload,
-    Result,
-    is_light,
-    size_of,
-    vector_and_origin,
-)
+from hamsift.server.offload import PROCESSES, Content, Offload, Result, is_light, size_of
 from hamsift.server.recorder import Answered, Recorder
 from hamsift.store.lesson import Lesson
-from hamsift.verdict import Explanation, Verdict
+from hamsift.verdict import Evidence, Explanation, Verdict
 
 TOKENS_BEHIND_REASONS = 24
 SENT_WAIT_SECONDS = 1
@@ -61,24 +53,28 @@ class Service:
     ) -> Verdict:
         """Give a verdict, and record it. Its reasons are only the strongest of the evidence."""
         started = perf_counter()
-        vector, origin = await self.offload.run(vector_and_origin, content)
+        message, vector, origin = await self.offload.tokenise(content)
         users = asker.recipients or (asker.user,)
         async with self.models.to_ask(asker.protocol, users[0] if len(users) == 1 else "") as model:
-            verdict = plain = model.judge(vector)
-            is_wanted = with_reasons or self.recorder is not None
-            strongest = model.strongest(vector, TOKENS_BEHIND_REASONS) if is_wanted else {}
+            if with_reasons or self.recorder is not None:
+                plain, _, strongest = model.break_down(vector, TOKENS_BEHIND_REASONS)
+            else:
+                plain, strongest = model.judge(vector), {}
+        verdict = plain
         if origin:
             # One mail gets one verdict, so it is the mildest that any recipient's rules give.
             rules = map(self.models.site.senders.rules, users)
             ruled = (it.judge(plain, origin) if it else plain for it in rules)
             verdict = min(ruled, key=attrgetter("score"))
         answered = Answered(
-            time(), asker.protocol, users, content, vector, verdict, strongest, plain.score,
-            self.shadow,
+            time(), asker.protocol, users, content, message, vector, verdict.label, verdict.score,
+            verdict.rule, strongest, plain.score, self.shadow,
         )  # fmt: skip
         self._record(answered)
-        if with_reasons and is_light(content):
-            verdict = Explanation(verdict, 0, answered.evidence(read(content)), 0)
+        if with_reasons and message:
+            verdict = Explanation(
+                verdict, 0, list(starmap(Evidence, answered.evidence(message))), 0
+            )
         report_verdict(asker, verdict, size_of(content), perf_counter() - started)
         return verdict
 

@@ -5,9 +5,8 @@ from cython.cimports.hamsift.message.mime.parts import Part
 from cython.cimports.hamsift.message.mime.transfer import decode_body
 from cython.cimports.hamsift.message.mime.values import decode_value
 
-from hamsift.errors import LimitError
 from hamsift.message.charset import WESTERN
-from hamsift.message.mime.parts import outer_parts_of, parts_of
+from hamsift.message.mime.parts import outer_parts_of
 
 TEXT = "text"
 LINK = "link"
@@ -81,12 +80,8 @@ def attached_mails(raw: bytes) -> list[bytes]:
     return mails
 
 
-def may_be_slow(raw: bytes) -> bool:
+def has_slow_part(parts: list[Part]) -> bool:
     """Tell whether reading a mail may need a library, which takes long however small the mail."""
-    try:
-        parts = parts_of(raw)
-    except LimitError:
-        return False
     part: Part
     for part in parts:  # noqa: SIM110
         if part.body and kind_of_part(part) in _SLOW:
