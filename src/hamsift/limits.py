@@ -18,12 +18,14 @@ PDF_STREAM_BYTES = 512 * 1024
 
 # One record with fields.
 RECORD_VALUES = 1000
+JSON_DEPTH = 100  # in a file; far short of what overflows `pickle`'s stack
 FIELD_NAME_CHARACTERS = 100
 
 # One compressed file or archive. Mail packs about 5 to 1, and a zip bomb 1,000 to 1 or more.
 UNPACKED_BYTES = 128 * 1024 * 1024
 UNPACKED_RATIO = 300
 ARCHIVE_DEPTH = 6  # a .tgz is two levels
+FOLDER_DEPTH = 100  # far short of Python's limit on recursion
 HELD_ZIP_BYTES = 200 * 1024 * 1024
 
 # One spreadsheet or JSON document, which is read whole.

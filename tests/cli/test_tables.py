@@ -166,3 +166,14 @@ def test_json_has_all_that_the_verdict_has(taught, objects):
     with Filter("model.db") as filter:
         expected = {"source": "text"} | filter.classify(SPAM).as_dict()
     assert objects("classify", "--text", SPAM) == [expected]
+
+
+def test_a_row_of_a_sheet_goes_by_the_name_that_was_printed(hamsift, objects, taught):
+    with pandas.ExcelWriter("book.xlsx", engine="openpyxl") as book:
+        for name, text in ("May", SPAM), ("June", HAM):
+            pandas.DataFrame({"text": [text]}).to_excel(book, sheet_name=name, index=False)
+    last = objects("classify", "book.xlsx")[-1]
+    assert last["source"] == "book.xlsx:June:2"
+    assert objects("classify", last["source"]) == [last]
+    refused = hamsift("classify", last["source"], "--output", "book.xlsx")
+    assert refused.returncode == 1 and b"part of the input" in refused.stderr

@@ -74,6 +74,15 @@ def test_unlabelled_sources_take_their_options_label(figures, tmp_path):
     assert [sum(found["confusion"][label].values()) for label in ("spam", "ham")] == [40, 41]
 
 
+def test_a_folder_that_is_named_is_not_read_again_in_its_parent(figures, tmp_path):
+    folders = {"ham": tmp_path / "mail", "spam": tmp_path / "mail/unloved"}
+    folders["spam"].mkdir(parents=True)
+    for number, row in enumerate(ROWS):
+        (folders[row["label"]] / f"{number}.txt").write_text(row["text"])
+    found = figures("--spam", folders["spam"], "--ham", folders["ham"])
+    assert [sum(found["confusion"][label].values()) for label in ("spam", "ham")] == [40, 41]
+
+
 def test_the_users_model_is_left_alone(figures, labelled, tmp_path, private_home, monkeypatch):
     figures(labelled)
     monkeypatch.setenv("HAMSIFT_MODEL", str(tmp_path / "model.db"))

@@ -114,3 +114,8 @@ def test_messages_built_in_code():
         assert (read(mail).subject, read(mail).text) == ("Café", "Grüße")
         if mail is not unencoded:
             assert identity(mail.as_bytes()) == before
+
+
+def test_an_object_whose_parameters_the_email_package_cannot_read():
+    raw = HEAD + b"Content-Type: text/plain; a*=1; a*0=2\n\nPay by Friday\n"
+    assert identity(email.message_from_bytes(raw)) == identity(raw)

@@ -2,8 +2,7 @@ import unicodedata
 
 import pytest
 
-from hamsift import InputError, sources
-from hamsift.sources import folders
+from hamsift import InputError, limits, sources
 
 MAIL = b"From: ann@example.org\nSubject: Lunch\n\nAt noon?\n"
 
@@ -138,7 +137,7 @@ def test_a_special_folder_is_known_however_it_is_spelled(tmp_path, name, meaning
 def test_folders_nested_too_deeply_are_one_bad_record(tmp_path):
     (tmp_path / "mail").write_bytes(MAIL)
     deepest = tmp_path
-    for _ in range(folders.DEEPEST_FOLDERS + 1):
+    for _ in range(limits.FOLDER_DEPTH + 1):
         (deepest := deepest / "a").mkdir()
     too_deep, mail = sources.records(tmp_path)
     assert (too_deep.source, mail.content) == (str(deepest), MAIL)

@@ -135,12 +135,14 @@ def _read(args: Namespace, cluster: Cluster | None, sources: Sources) -> tuple[l
     """The examples, and the number of bad records."""
     from hamsift.evaluation.examples import of_partition
 
+    paths = [path for path, _ in sources]
+    choices: dict[str, Any] = {"labels": True, "elsewhere": inputs.named_apart(paths)}
     found = (
         bulk.Labelled(partition, label) if label else partition
         for path, label in sources
-        for partition in inputs.opened(args, path, labels=True, need_labels=not label)
+        for partition in inputs.opened(args, path, need_labels=not label, **choices)
     )
-    with inputs.Work("Reading", [path for path, _ in sources], args.jobs, cluster) as work:
+    with inputs.Work("Reading", paths, args.jobs, cluster) as work:
         made = chain.from_iterable(work.results(partial(of_partition, args.method), found))
         examples = [example for example in made if example]
     if left_out := work.done - len(examples):

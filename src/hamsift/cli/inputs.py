@@ -18,7 +18,7 @@ from hamsift.sources.record import NO_FOLDER_LABELS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Collection, Iterable, Iterator
     from typing import Any, TypeVar
 
     from hamsift.dask.cluster import Cluster
@@ -51,7 +51,7 @@ def check(args: Namespace, paths: list[str]) -> None:
     if paths.count("-") > 1:
         args.parser.error("standard input can be read only once")
     for path in paths:
-        sources.check(_file_of(path))
+        sources.check(file_of(path))
 
 
 def given(args: Namespace) -> Iterator[Partition]:
@@ -69,6 +69,11 @@ def given(args: Namespace) -> Iterator[Partition]:
     return chain.from_iterable(guarded(opened(args, path)) for path in paths)
 
 
+def named_apart(paths: list[str]) -> Collection[str]:
+    """What is named by itself is not read again, with another label, as part of its folder."""
+    return {os.path.realpath(path) for path in paths} if any(map(os.path.isdir, paths)) else ()
+
+
 def opened(
     args: Namespace, path: str, *, labels: bool = False, need_labels: bool = False, **choices: Any
 ) -> Iterator[Partition]:
@@ -80,7 +85,7 @@ def opened(
     choices |= options.columns(args)
     found = _partitions(path, labels=labels, need_labels=need_labels, skipped=skipped, **choices)
     yield from _unless_hopeless(path, found, need_labels)
-    for line in skipped.report() if _file_of(path) == path else ():
+    for line in skipped.report() if file_of(path) == path else ():
         warn(line)
 
 
@@ -122,13 +127,14 @@ def guarded(partitions: Iterable[Partition]) -> Iterator[Partition]:
         yield Batch([BadRecord("", str(error))])
 
 
-def _file_of(path: str) -> str:
-    """`inbox.mbox:17` and `mail.zip/a.eml` name records of a file, as the commands print them."""
+def file_of(path: str) -> str:
+    """`a.mbox:17`, `a.xlsx:Sheet:2` and `a.zip/b.eml` name records, as the commands print them."""
     if path == "-" or os.path.lexists(path):
         return path
     file, _, number = path.rpartition(":")
-    if number.isdecimal() and os.path.isfile(file):
-        return file
+    for candidate in (file, file.rpartition(":")[0]) if number.isdecimal() else ():
+        if os.path.isfile(candidate):
+            return candidate
     archive = path
     while archive and not os.path.lexists(archive):
         archive = os.path.dirname(archive)
@@ -136,7 +142,7 @@ def _file_of(path: str) -> str:
 
 
 def _partitions(path: str, **choices: Any) -> Iterator[Partition]:
-    file = _file_of(path)
+    file = file_of(path)
     found = sources.partitions(file, **choices)
     if file == path:
         return found

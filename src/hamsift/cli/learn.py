@@ -79,8 +79,7 @@ def run(args: Namespace) -> int:
     wanted = _wanted(args)
     paths = [path for path, _ in wanted]
     inputs.check(args, paths)
-    # A folder that is named by itself is not read again, with another label, as part of its parent.
-    named = {os.path.realpath(path) for path in paths} if any(map(os.path.isdir, paths)) else ()
+    named = inputs.named_apart(paths)
     # Every source is tried before the first lesson, so that a wrong one changes nothing.
     found = [_tried(args, *source, named, keep=not n) for n, source in enumerate(wanted)]
     if args.text is not None:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from hamsift.cli import writers
+from hamsift.cli import inputs, writers
 from hamsift.errors import InputError
 from hamsift.sources import BadRecord, Partition, Record
 from hamsift.sources.layout import Column, Rows
@@ -116,9 +116,6 @@ def _is_within(file: Path, source: str) -> bool:
     """Whether the file is that source, under any name, or lies in its folder."""
     if source == "-":
         return os.path.samestat(os.fstat(0), file.stat())
-    if not os.path.exists(source):
-        source = source.rpartition(":")[0]  # as in `table.csv:17`
-    if not os.path.exists(source):
-        return False  # it lies in an archive
+    source = inputs.file_of(source)
     places = (file, *file.resolve().parents, *(file.parent.resolve() / file.name).parents)
     return any(place.samefile(source) for place in places)

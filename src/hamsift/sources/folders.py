@@ -24,7 +24,6 @@ from hamsift.sources.stream import Stream, failure, uncompressed_name
 MAILDIR_NAMES = ("maildir", ".maildir", "mail", ".mail")
 # However small these are, they may hold more than one worker should be given.
 SPLIT_SUFFIXES = kinds.COLLECTION_SUFFIXES + kinds.ARCHIVE_SUFFIXES
-DEEPEST_FOLDERS = 100  # far short of Python's limit on recursion
 
 # The kinds of what is skipped.
 SUBFOLDERS = "subfolders of a Maildir (name each one, or use learn --maildirs)"
@@ -78,8 +77,8 @@ class _Tree:
 
     def folder(self, path: str, place: Place, *, in_account: bool) -> Iterator[Partition]:
         """An account is one user's Maildir, with its subfolders. Nothing else in it is mail."""
-        if len(self.above) > DEEPEST_FOLDERS:
-            raise InputError(f"folders are nested past the limit of {DEEPEST_FOLDERS} levels")
+        if len(self.above) > limits.FOLDER_DEPTH:
+            raise InputError(f"folders are nested past the limit of {limits.FOLDER_DEPTH} levels")
         entries = _entries(path)
         is_maildir = _is_maildir(path)
         is_inbox = os.path.basename(path).lower() in ("inbox", ".inbox")

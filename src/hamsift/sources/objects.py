@@ -20,7 +20,6 @@ from hamsift.sources.stream import Stream
 AROUND_AN_OBJECT = "[], \t\r\n"  # so that an array with one object a line is streamed too
 NOT_AN_OBJECT = 'not a JSON object like {"label": "spam", "text": "..."}'
 KEPT_LAYOUTS = 64
-DEEPEST_VALUE = 100  # far short of what overflows `pickle`'s stack
 CHECKED_PARTITIONS = 4  # for the names of the fields
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -61,12 +60,12 @@ def _of_document(stream: Stream, options: Options) -> Iterator[_Objects]:
 def _portable(source: str, value: Any) -> tuple[str, Any]:
     """A value and its place. One that is too deep to send to another process is a bad record."""
     level = [value]
-    for _ in range(DEEPEST_VALUE + 1):
+    for _ in range(limits.JSON_DEPTH + 1):
         nested = [it.values() if type(it) is dict else it for it in level if type(it) in _NESTING]
         if not nested:
             return source, value
         level = list(chain.from_iterable(nested))
-    return source, BadRecord(source, f"nested past the limit of {DEEPEST_VALUE} levels")
+    return source, BadRecord(source, f"nested past the limit of {limits.JSON_DEPTH} levels")
 
 
 class _Objects(Rows):

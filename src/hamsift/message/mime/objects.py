@@ -30,7 +30,7 @@ def _pieces(part: Message, spare_boundary: str) -> list[Message | bytes]:
     # `get_payload` replaces the bytes that it cannot decode.
     payload = vars(part)["_payload"] or ""
     if isinstance(payload, str):
-        return [_encode(head), _encode(payload, part.get_content_charset())]
+        return [_encode(head), _encode(payload, _charset_of(part))]
     if isinstance(payload, bytes):
         return [_encode(head), payload]
     if part.get_content_maintype() == "message":
@@ -44,6 +44,13 @@ def _pieces(part: Message, spare_boundary: str) -> list[Message | bytes]:
     for child in payload:
         pieces += [_encode(f"\n--{boundary}\n"), child]
     return [*pieces, _encode(f"\n--{boundary}--\n")]
+
+
+def _charset_of(part: Message) -> str | None:
+    try:
+        return part.get_content_charset()
+    except (TypeError, ValueError):  # on some malformed parameters
+        return None
 
 
 def _encode(text: str, charset: str | None = None) -> bytes:
