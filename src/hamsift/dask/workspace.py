@@ -48,7 +48,10 @@ class SpreadRefit(Workspace):
         except signs as error:
             self._cluster.threads()
             # The error refers to the shares, which must not stay beside those dealt next.
-            self._cluster.client.cancel([it for block in self.blocks for it, _ in block.shares])
+            # Cancelling them can trip an assertion in the scheduler, which then drops the client.
+            shares: list[Any] = [it for block in self.blocks for it, _ in block.shares]
+            for share in shares:
+                share.release()
             self._empty()
             raise LessonsLostError(
                 "the cluster kept losing workers while weighing the lessons: run the command again"
