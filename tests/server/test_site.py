@@ -55,7 +55,7 @@ def test_a_week_in_which_one_user_junks_her_inbox(
             assert mailbox.uid("MOVE", "1:*", "Junk")[0] == "OK"
         wrong = lessons("--by carol")
         assert len(wrong) == 200 and {lesson["label"] for lesson in wrong} == {"spam"}
-        eventually(lambda: "refitted" in site.run("cat /var/log/hamsift"))
+        eventually(lambda: "weighed all lessons" in site.run("cat /var/log/hamsift"))
 
         deliver(hams[200:300], "ann", "bob")
         assert site.count("ann", "Junk") == site.count("bob", "Junk") == 0

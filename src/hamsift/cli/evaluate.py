@@ -66,7 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _share(text: str) -> float:
-    if not 0 < (share := options.share(text)) < 1:
+    if not 0 < (share := settings.share(text)) < 1:
         raise ArgumentTypeError(f"{text!r} is not a share between 0 and 1, like 0.5 or 50%")
     return share
 

@@ -155,14 +155,6 @@ def open_cluster(args: Namespace) -> AbstractContextManager[Cluster | None]:
     return connect(args.scheduler)
 
 
-def share(text: str) -> float:
-    """Read 0.5 or 50%. What is no number gives NaN, which lies in no range."""
-    try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        return float("nan")
-
-
 def count(text: str) -> int:
     from argparse import ArgumentTypeError
 

@@ -18,7 +18,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
-from hamsift import limits
+from hamsift import limits, settings
 from hamsift.cli import options
 from hamsift.errors import InputError, MissingExtraError
 
@@ -139,6 +139,6 @@ def _networks(text: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
 
 
 def _probability(text: str) -> float:
-    if not 0.5 <= (probability := options.share(text)) < 1:
+    if not 0.5 <= (probability := settings.share(text)) < 1:
         raise ArgumentTypeError(f"{text!r} is not a probability from 0.5 to below 1, like 0.999")
     return probability

@@ -15,7 +15,7 @@ cdef class Message:
     cdef readonly str structure
     # The real From address, in lower case. It is "" if there is none, or more than one.
     cdef readonly str sender
-    cdef public str sender_name  # the rest of the From header
+    cdef readonly str sender_name  # the rest of the From header
     # (lower-case name, raw value) of Authentication-Results and References.
     cdef readonly list checks
     # (name, value) of a record's fields, or None if the message is no record.

@@ -58,7 +58,7 @@ def read_mail(parts: list[Part]) -> Message:
         headers[index] = name, reading.header_text(value)
     subject = untagged(reading.header_text(top.first.get("subject", "")))
     display_name, address = mailbox(top.first.get("from", ""))
-    message = Message(
+    return Message(
         True,
         subject,
         "\n".join(reading.texts + reading.banner_words),
@@ -68,9 +68,8 @@ def read_mail(parts: list[Part]) -> Message:
         " ".join(reading.marks),
         "" if top.has_two_senders else address,
         top.checks,
+        reading.header_text(display_name),
     )
-    message.sender_name = reading.header_text(display_name)
-    return message
 
 
 @cython.final

@@ -23,7 +23,7 @@ def opens(text: p_const_char, word: p_const_char) -> bint:
 
 
 def search(data: bytes, word: p_const_char, at: Py_ssize_t) -> Py_ssize_t:
-    """Return where the word next starts, or the end. It is several times as fast as `data.find`."""
+    """Return where the word next starts, or the end. It is quicker than `data.find`."""
     text: p_const_char = data
     while at < len(data):
         if found := strstr(text + at, word):
@@ -33,7 +33,7 @@ def search(data: bytes, word: p_const_char, at: Py_ssize_t) -> Py_ssize_t:
 
 
 def lowered(text: str, start: Py_ssize_t, end: Py_ssize_t) -> str:
-    """Do `text[start:end].lower()` three times as fast, for a span that is within the text."""
+    """Do `text[start:end].lower()` with one object, for a span that is within the text."""
     if not text.isascii():
         return text[start:end].lower()
     result: str = PyUnicode_New(end - start, 127)

@@ -59,8 +59,11 @@ def of_spreadsheet(stream: Stream, options: Options) -> Iterator[Partition]:
         book = {name: found for name, found in workbooks.sheets(stream).items() if found}
     except InputError as error:
         raise placed(stream.name, error) from None
-    ranks = {name: _rank(Table(sheets.sample(found), options)) for name, found in book.items()}
-    chosen = [name for name, rank in ranks.items() if rank.labelled or rank.named] or list(book)[:1]
+    samples = {name: Table(sheets.sample(found), options) for name, found in book.items()}
+    ranks = {name: _rank(table) for name, table in samples.items()}
+    chosen = [name for name, rank in ranks.items() if rank.labelled or rank.named]
+    # Beside a wider table, a lone column with a name such as "Comment" is only a note.
+    chosen = chosen or [name for name, table in samples.items() if table.is_named] or list(book)[:1]
     for name in chosen:
         place = f"{stream.name}:{name}" if len(chosen) > 1 else stream.name
         yield from sheets.partitions(place, book[name], " ", options)

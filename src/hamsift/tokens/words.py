@@ -68,23 +68,23 @@ def _either(condition: ulonglong, if_true: ulonglong, if_false: ulonglong) -> ul
 def _split(text: str, start: size_t, size: size_t, words: p_ulonglong, ends: p_uint) -> size_t:
     """Put up to `BATCH` words' hashes and ends at index 1 onwards, and return their number."""
     kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
-    seed, multiplier, batch, kinds, forms = SEED, MULTIPLIER, BATCH, KINDS + 0, FORMS + 0
+    seed, multiplier, batch = SEED, MULTIPLIER, BATCH
     ended: size_t = 0  # words
     state: ulonglong = 0
     was_word: size_t = 0
     was_letter: ulonglong = 0
     for index in range(start, size):
         code: uint = ord(PyUnicode_READ(kind, data, index))
-        is_letter: ulonglong = kinds[code] == LETTER
+        is_letter: ulonglong = KINDS[code] == LETTER
         goes_on: ulonglong = is_letter & was_letter
         ended += was_word - goes_on
         if ended == batch:
             return batch
-        state = (_either(goes_on, state, seed) ^ forms[code]) * multiplier
+        state = (_either(goes_on, state, seed) ^ FORMS[code]) * multiplier
         # A space writes to the next word's place, where it does no harm.
         words[ended + 1] = state
         ends[ended + 1] = index + 1
-        was_word, was_letter = kinds[code] != SPACE, is_letter
+        was_word, was_letter = KINDS[code] != SPACE, is_letter
     return ended + was_word
 
 
@@ -141,17 +141,8 @@ def _add_glued(
     size: size_t = len(text)
     glued = cython.declare(ulonglong[256])
     found: size_t = 0
-    # Few words are followed by a mark and a letter, or by a space and a lone letter.
     suspects = cython.declare(uint[256])
-    suspect_count: size_t = 0
-    index: size_t
-    ends[count + 1] = ends[count] + 2  # the next batch may open with such a letter
-    for index in range(1, count + (ends[count] < size)):
-        gap: uint = min(ord(PyUnicode_READ(kind, data, ends[index])), 255)
-        is_lone: bint = (gap == ord(" ")) & (ends[index + 1] == ends[index] + 2)
-        after: bint = _is_letter(PyUnicode_READ(kind, data, ends[index] + 1))
-        suspects[suspect_count] = index
-        suspect_count += (SPLITS_WORDS[gap] | is_lone) & after
+    suspect_count: size_t = _find_suspects(text, ends, count, suspects)
     for index in suspects[:suspect_count]:
         end: size_t = ends[index]
         if not (end > done and _is_gap(kind, data, size, end)):
@@ -168,6 +159,23 @@ def _add_glued(
         found, done = found + 1, end
     bag.add(field, glued, found)
     return done
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _find_suspects(text: str, ends: p_uint, count: size_t, suspects: p_uint) -> size_t:
+    """List the few words that a mark and a letter follow, or a space and a lone letter."""
+    kind, data = PyUnicode_KIND(text), PyUnicode_DATA(text)
+    found: size_t = 0
+    index: size_t
+    ends[count + 1] = ends[count] + 2  # the next batch may open with a lone letter
+    for index in range(1, count + (ends[count] < len(text))):
+        gap: uint = min(ord(PyUnicode_READ(kind, data, ends[index])), 255)
+        is_lone: bint = (gap == ord(" ")) & (ends[index + 1] == ends[index] + 2)
+        after: bint = _is_letter(PyUnicode_READ(kind, data, ends[index] + 1))
+        suspects[found] = index
+        found += (SPLITS_WORDS[gap] | is_lone) & after
+    return found
 
 
 @cython.cfunc
