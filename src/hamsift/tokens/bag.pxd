@@ -14,7 +14,6 @@ cdef class Bag:
     cdef unsigned char may_want[2048]
 
     cdef int reserve(self, int field, size_t count) except -1
-    cdef bint empty(self) noexcept
     cdef int add(self, int field, unsigned long long* states, size_t count) except -1
     cdef int ask_for_names(self, hashes) except -1
     cdef bint wants_name(self, int field, unsigned long long state) except -1

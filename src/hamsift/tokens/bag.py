@@ -9,7 +9,7 @@ import cython
 from cython import bint, p_uint, p_ulonglong, size_t, uint, ulonglong
 from cython.cimports.cpython.bytes import PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cython.cimports.cpython.mem import PyMem_Calloc, PyMem_Free, PyMem_Realloc
-from cython.cimports.libc.string import memcpy, memset
+from cython.cimports.libc.string import memcpy
 
 from hamsift.tokens.fields import FIELDS
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 FIELD_COUNT = cython.declare(size_t, len(FIELDS))
 LONGEST_NAME = cython.declare(cython.Py_ssize_t, 200)
-FIRST_BITS = cython.declare(cython.int, 13)  # of a slot's number, in a new bag
 MULTIPLIER = cython.declare(ulonglong, 0xD6E8FEB86659FD93)
 # Unknown to senders, so that no choice of words can crowd one part of the table.
 SCATTER = cython.declare(uint, int.from_bytes(os.urandom(4)) | 1)
@@ -62,7 +61,7 @@ class Bag:
             self.hashes[field], self.rooms[field] = hashes, room
         # A sparse table is quickest, but a huge message must not cost too much memory.
         if (self.total + count) * (4 if self.bits < 20 else 2) >> self.bits:
-            bits: cython.int = max(self.bits + 1, FIRST_BITS)
+            bits: cython.int = max(self.bits + 1, 13)
             seen = cython.cast(p_uint, PyMem_Calloc(1 << bits, 4))
             if not seen:
                 raise MemoryError
@@ -72,15 +71,6 @@ class Bag:
                 for index in range(self.sizes[other]):
                     _is_new(seen, bits, SCATTER, self.hashes[other][index])
         return 0
-
-    def empty(self) -> bint:
-        """Make it ready for another message, and tell whether it is small enough to keep."""
-        if self.bits != FIRST_BITS:
-            return False
-        memset(self.seen, 0, 4 << FIRST_BITS)
-        memset(self.sizes, 0, cython.sizeof(self.sizes))
-        self.total = 0
-        return True
 
     def add(self, field: cython.int, states: p_ulonglong, count: size_t) -> cython.int:
         """Add tokens, at most 2,000 at a time, given the states of their hashes."""

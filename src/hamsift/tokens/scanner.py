@@ -35,17 +35,12 @@ SENDER = cython.declare(cython.int, FIELDS["sender"])
 LINK_CHARACTERS = cython.declare(Py_ssize_t, 80)  # the rest is tracking codes
 LONGEST_HOST = cython.declare(Py_ssize_t, 264)  # with its scheme
 
-_spare_bags = cython.declare(list, [])  # a new one for each message costs a tenth of the work
-
 
 def tokenise(message: Message | WordCounts) -> bytes:
     """The message's vector."""
-    bag: Bag = _spare_bags.pop() if _spare_bags else Bag()
+    bag: Bag = Bag()
     _scan(message, bag)
-    vector = bag.vector()
-    if bag.empty():
-        _spare_bags.append(bag)
-    return vector
+    return bag.vector()
 
 
 def describe(
