@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from typing import IO
 
 MEMORY_BYTES = 64 << 20  # of vectors; the rest may go to a file
+# Growing the counts step by step is slow, so room is made at the start.
+BYTES_A_NEW_TOKEN = 24  # of vectors, as a rule
+MOST_FORESEEN_TOKENS = 1_000_000
 
 
 class Block:
@@ -51,6 +54,7 @@ class Workspace(ABC):
 
     share_bytes = 512 << 10  # small enough for its copies to stay in the cache
     base: Layer | None = None  # the site's layer, on which a user's lessons are weighed
+    expected = 0  # how many lessons are to come, if that is known
 
     def __init__(self) -> None:
         self.blocks = [Block() for _ in range(BLOCKS)]
@@ -160,6 +164,11 @@ class Refit(Workspace):
         self._room = MEMORY_BYTES
 
     def keep(self, vectors: bytes) -> object:
+        if self.expected:
+            mean_size = sum(sum(block.sizes) for block in self.blocks) // len(self)
+            foreseen = self.expected * mean_size // BYTES_A_NEW_TOKEN
+            self._counts.reserve(min(foreseen, MOST_FORESEEN_TOKENS))
+            self.expected = 0
         if not self.base:
             vectors = self._counts.locate(vectors)
         self._room -= len(vectors)

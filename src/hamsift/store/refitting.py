@@ -19,6 +19,7 @@ def load(database: Database, workspace: Workspace) -> tuple[State, array[int]]:
     numbers = array("q")
     with Transaction(database, write=False):
         state = tables.read_state(database)
+        workspace.expected = state.lessons
         for number, identity, spam, vector, teacher in ledger.labelled_vectors(database):
             workspace.add(number, identity, spam, vector, teacher=teacher)
             numbers.append(number)
