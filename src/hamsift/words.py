@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from hamsift.message import Message, WordCounts
 from hamsift.scorer import Scorer, readable
 from hamsift.tokens import FIELDS, describe, tokenise, trim
-from hamsift.tokens.fields import lone_vector, split
+from hamsift.tokens.fields import by_field, lone_vector
 
 if TYPE_CHECKING:
     from hamsift.message import Content
@@ -84,14 +84,13 @@ def among(scorer: Scorer, messages: Sequence[Message | WordCounts], most: int) -
 
 
 def _word_hashes(message: Message | WordCounts) -> Iterator[int]:
-    sizes, hashes = split(trim(tokenise(message)))
-    starts = [0, *accumulate(sizes)]
+    hashes = by_field(trim(tokenise(message)))
     fields = list(WORD_FIELDS)
     if isinstance(message, Message):
         pairs = {"body-pair": message.text, "subject-pair": message.subject}
         fields += [field for field, text in pairs.items() if re.search(LONE_LETTER, text)]
     for field in fields:
-        yield from hashes[starts[FIELDS[field]] : starts[FIELDS[field] + 1]]
+        yield from hashes[FIELDS[field]]
 
 
 def _as_word(field: str, token: str) -> str:

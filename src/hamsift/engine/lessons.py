@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from hamsift import limits
 from hamsift.errors import InputError
-from hamsift.message import Message, has_own_id, identities, many, read_and_identify
+from hamsift.message import Message, has_own_id, identities, identity, many, read_and_identify
 from hamsift.store.lesson import IDENTITY_BYTES, LABELS, Lesson
 from hamsift.tokens import tokenise, trim
 
@@ -20,8 +20,8 @@ Label = str | int
 def make_lesson(content: Content, label: Label, former: bool = True) -> Lesson:
     """Only a model that has had old lessons needs the `former` identities."""
     spam = _is_spam(label)
-    message, (identity, *others) = read_and_identify(content, former)
-    lesson = Lesson(identity, spam, trim(tokenise(message)))
+    message, (own, *others) = read_and_identify(content, former)
+    lesson = Lesson(own, spam, trim(tokenise(message)))
     if others:
         lesson.former_identities = others
     if has_own_id(content):
@@ -52,18 +52,18 @@ def _is_spam(label: Label) -> bool:
 
 def lesson_id(content: Content) -> str:
     """What `forget_id` knows the message by."""
-    return lesson_ids(content)[0]
+    return identity(content).hex()
 
 
 def lesson_ids(content: Content) -> list[str]:
     """That, and then any other ids that an older hamsift could have given it."""
-    return [identity.hex() for identity in identities(content)]
+    return [it.hex() for it in identities(content)]
 
 
 def identity_from(id: str) -> bytes:
     try:
-        if len(identity := bytes.fromhex(id)) == IDENTITY_BYTES:
-            return identity
+        if len(found := bytes.fromhex(id)) == IDENTITY_BYTES:
+            return found
     except (TypeError, ValueError):
         pass
     raise InputError(f"{id!r} is not a lesson id: 'hamsift inspect' shows a message's")

@@ -11,7 +11,7 @@ from cython.cimports.hamsift.message.content import Message
 from cython.cimports.hamsift.tokens.bag import Bag
 from cython.cimports.hamsift.tokens.origin import sender_tokens
 from cython.cimports.hamsift.tokens.shapes import add_grams, add_measures, add_shapes
-from cython.cimports.hamsift.tokens.words import add_each, add_prose, add_terms, hash_of, joined
+from cython.cimports.hamsift.tokens.words import add_prose, add_terms, hash_of, joined
 
 from hamsift.message import WordCounts
 from hamsift.tokens.fields import FIELDS, split, trim
@@ -82,7 +82,7 @@ def _scan(content: Message | WordCounts, bag: Bag) -> None:
     add_terms(bag, SENDER, "from-name", message.sender_name, len(message.sender_name))
     for filename in message.filenames:
         add_terms(bag, HEADER, "filename", filename, len(filename))
-    add_each(bag, MARKUP, message.structure)
+    _add_whole(bag, MARKUP, message.structure.split())
 
 
 @cython.cfunc

@@ -28,22 +28,6 @@ def hash_of(text: str) -> ulonglong:
     return state
 
 
-def add_each(bag: Bag, field: cython.int, text: str) -> cython.int:
-    """Add all that stands between two spaces as one token, as it is."""
-    state: ulonglong = SEED
-    start: Py_ssize_t = 0
-    for end in range(len(text) + 1):
-        if end < len(text) and text[end] != " ":
-            state = (state ^ ord(text[end])) * MULTIPLIER
-            continue
-        if start < end:
-            bag.add(field, cython.address(state), 1)
-            if bag.names is not None:
-                bag.name(field, state, text[start:end])
-        state, start = SEED, end + 1
-    return 0
-
-
 def joined(first: ulonglong, second: ulonglong) -> ulonglong:
     return (first ^ first >> 29) * MULTIPLIER + second
 
