@@ -82,3 +82,13 @@ def test_a_file_says_where_the_page_stopped(monkeypatch, limit, value):
     monkeypatch.setattr(limits, limit, value)
     *mails, rest = from_file((ENVELOPE + HAM + b"\r\n") * 9, "inbox")
     assert len(mails) == 3 and "after 3 messages" in rest.reason
+
+
+def test_a_server_judges_the_rest_of_a_paste_that_opens_with_a_mail_past_a_limit(serve):
+    level = b'Content-Type: multipart/mixed; boundary="%d"\n\n--%d\n'
+    deep = b"".join(level % (n, n) for n in range(limits.MIME_DEPTH + 1))
+    pasted = ENVELOPE + b"Subject: Deep\n" + deep + b"\r\n" + ENVELOPE + HAM
+    status, answer = serve().http("/v1/split", pasted, headers={"Content-Type": "text/plain"})
+    assert status == 200
+    bad, good = answer["messages"]
+    assert "nested" in bad["error"] and good["verdict"] == "ham"

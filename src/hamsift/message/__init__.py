@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from hamsift.errors import LimitError
 from hamsift.message import digests, formats
 from hamsift.message.attachments.kinds import attached_mails, has_slow_part
 from hamsift.message.content import Message, WordCounts
@@ -50,7 +51,10 @@ def read(content: Readable) -> Message:
 def may_be_slow(content: Readable) -> bool:
     """Whether it is, or holds, a mail with a file such as a PDF, which takes long to read."""
     mail = content.get("text") if isinstance(content, Mapping) else content
-    return isinstance(mail, bytes) and has_slow_part(parts_of(mail))
+    try:
+        return isinstance(mail, bytes) and has_slow_part(parts_of(mail))
+    except LimitError:
+        return False  # Whoever reads it will say so, and the bytes may be a whole mbox.
 
 
 def read_if_quick(content: Readable) -> Message | None:
